@@ -1,0 +1,161 @@
+// Package dfs gives colinmarc/hdfs contexts, deadlines, failover and safe concurrent use.
+package dfs
+
+import (
+	"context"
+	"io"
+	"io/fs"
+	"strconv"
+	"sync"
+
+	"github.com/colinmarc/hdfs/v2"
+	"github.com/docker/go-units"
+
+	"flinkctl/internal/hadoopconf"
+	"flinkctl/internal/poll"
+)
+
+// Path is a location on HDFS.
+type Path = hadoopconf.Path
+
+// FS reaches every name service of one Hadoop configuration.
+type FS struct {
+	Conf     *hadoopconf.Conf
+	mu       sync.Mutex
+	services map[string]*service
+}
+
+// New does not connect yet.
+func New(conf *hadoopconf.Conf) *FS { return &FS{Conf: conf, services: map[string]*service{}} }
+
+// Release closes idle connections, each of which renews a lease every second. The FS stays usable.
+func (f *FS) Release() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for _, s := range f.services {
+		s.closeIdle()
+	}
+}
+
+// Stat describes a file or directory.
+func (f *FS) Stat(ctx context.Context, p Path) (info fs.FileInfo, err error) {
+	err = f.do(ctx, p, func(c *hdfs.Client) (err error) { info, err = c.Stat(p.Name); return err })
+	return info, err
+}
+
+// ReadDir lists a directory by name.
+func (f *FS) ReadDir(ctx context.Context, p Path) (entries []fs.FileInfo, err error) {
+	err = f.do(ctx, p, func(c *hdfs.Client) (err error) { entries, err = c.ReadDir(p.Name); return err })
+	return entries, err
+}
+
+// MakeDir creates a directory and its parents, closed to other users.
+func (f *FS) MakeDir(ctx context.Context, p Path) error {
+	return f.do(ctx, p, func(c *hdfs.Client) error { return c.MkdirAll(p.Name, 0o700) })
+}
+
+// Rename moves within one name service. It replaces a file or an empty directory, and nothing else.
+func (f *FS) Rename(ctx context.Context, from, to Path) error {
+	return f.do(ctx, from, func(c *hdfs.Client) error { return c.Rename(from.Name, to.Name) })
+}
+
+// RemoveAll deletes a tree for good. A missing one is no error.
+func (f *FS) RemoveAll(ctx context.Context, p Path) error {
+	return f.do(ctx, p, func(c *hdfs.Client) error { return c.RemoveAll(p.Name) })
+}
+
+// Section streams part of a file. If the connection breaks, it goes on from where it was.
+func (f *FS) Section(ctx context.Context, p Path, offset, length int64) io.ReadCloser {
+	reader, writer := io.Pipe()
+	go func() {
+		writer.CloseWithError(f.do(ctx, p, func(c *hdfs.Client) error {
+			file, err := c.Open(p.Name)
+			if err != nil {
+				return err
+			}
+			defer file.Close()
+			if _, err := file.Seek(offset, io.SeekStart); err != nil {
+				return final{err}
+			}
+			out := &watchedWriter{Writer: writer}
+			n, err := io.CopyBuffer(out, io.LimitReader(file, length), make([]byte, 128<<10))
+			if offset, length = offset+n, length-n; out.err != nil {
+				return final{err}
+			}
+			return err
+		}))
+	}()
+	return reader
+}
+
+// Download copies a file to this machine.
+func (f *FS) Download(ctx context.Context, p Path, local string) error {
+	return f.do(ctx, p, func(c *hdfs.Client) error { return c.CopyToLocal(p.Name, local) })
+}
+
+// Write creates a private file in an existing directory. If the connection breaks, it starts the
+// file afresh and calls fill again. A replication of 0 means the site's default.
+func (f *FS) Write(ctx context.Context, p Path, replication int, fill func(io.Writer) error) error {
+	if replication <= 0 {
+		if replication, _ = strconv.Atoi(f.Conf.Get("dfs.replication")); replication <= 0 {
+			replication = 3
+		}
+	}
+	blockSize, err := units.RAMInBytes(f.Conf.Get("dfs.blocksize"))
+	if err != nil {
+		blockSize = 128 << 20
+	}
+	again := false
+	return f.do(ctx, p, func(c *hdfs.Client) error {
+		if again {
+			if err := c.RemoveAll(p.Name); err != nil {
+				return err
+			}
+		}
+		again = true
+		file, err := c.CreateFile(p.Name, replication, blockSize, 0o600)
+		if err != nil {
+			return err
+		}
+		out := &watchedWriter{Writer: file}
+		if err := fill(out); out.err != nil {
+			return out.err
+		} else if err != nil {
+			_ = file.Abandon()
+			return final{err}
+		}
+		// The modification time, which YARN checks, is set only once a Close goes through.
+		return poll.Until(ctx, func() (bool, error) {
+			err := file.Close()
+			if hdfs.IsErrReplicating(err) {
+				return false, poll.Outage(err)
+			}
+			return true, err
+		})
+	})
+}
+
+// watchedWriter tells which side of a copy has failed.
+type watchedWriter struct {
+	io.Writer
+	err error
+}
+
+func (w *watchedWriter) Write(p []byte) (n int, err error) {
+	n, w.err = w.Writer.Write(p)
+	return n, w.err
+}
+
+// Owner returns the user who owns a file that Stat or ReadDir described.
+func Owner(info fs.FileInfo) string { return status(info).GetOwner() }
+
+// ErasureCoded reports whether new files in a directory get a layout that the library cannot write.
+func ErasureCoded(info fs.FileInfo) bool {
+	policy := status(info).GetEcPolicy()
+	return policy != nil && policy.GetName() != "replication"
+}
+
+func status(info fs.FileInfo) *hdfs.FileStatus {
+	status, _ := info.Sys().(*hdfs.FileStatus)
+	return status
+}

@@ -1,0 +1,113 @@
+package flinkrest
+
+import (
+	"context"
+	"net/http"
+	"time"
+)
+
+// Job is a job's summary.
+type Job struct {
+	ID      string `json:"jid"`
+	Name    string `json:"name"`
+	State   string `json:"state"`
+	Started Millis `json:"start-time"`
+	Ended   Millis `json:"end-time"`
+	Tasks   Tasks  `json:"tasks"`
+}
+
+// Tasks counts a job's tasks by state.
+type Tasks struct {
+	Total     int `json:"total"`
+	Scheduled int `json:"scheduled"` // waiting for a slot
+	Running   int `json:"running"`
+	Finished  int `json:"finished"`
+}
+
+// Millis is a moment as Flink sends it.
+type Millis int64
+
+// Time is the zero time for Flink's -1.
+func (m Millis) Time() time.Time {
+	if m <= 0 {
+		return time.Time{}
+	}
+	return time.UnixMilli(int64(m))
+}
+
+// Live reports whether the job's state is not final.
+func (j Job) Live() bool { return IsLive(j.State) }
+
+// IsLive reports whether a job state is not final. SUSPENDED is not: another JobManager takes over.
+func IsLive(state string) bool {
+	return state != "FINISHED" && state != "CANCELED" && state != "FAILED"
+}
+
+// Jobs lists live jobs and recently ended ones. Unlike the calls for one job, it is never cached.
+func (c Client) Jobs(ctx context.Context) ([]Job, error) {
+	reply, err := get[struct{ Jobs []Job }](ctx, c, "/jobs/overview")
+	return reply.Jobs, err
+}
+
+// Cancel asks for a job to end. It does not wait.
+func (c Client) Cancel(ctx context.Context, jobID string) error {
+	return c.call(ctx, http.MethodPatch, "/jobs/"+jobID+"?mode=cancel", nil, nil)
+}
+
+// Vertex is a chain of operators.
+type Vertex struct {
+	Name        string         `json:"name"`
+	Parallelism int            `json:"parallelism"`
+	Status      string         `json:"status"`
+	Tasks       map[string]int `json:"tasks"`
+	Metrics     struct {
+		In  int64 `json:"read-records"`
+		Out int64 `json:"write-records"`
+	} `json:"metrics"`
+}
+
+// Vertices returns a job's operator chains, sources first.
+func (c Client) Vertices(ctx context.Context, jobID string) ([]Vertex, error) {
+	reply, err := get[struct{ Vertices []Vertex }](ctx, c, "/jobs/"+jobID)
+	return reply.Vertices, err
+}
+
+// Parallelism returns the default parallelism that a job was submitted with.
+func (c Client) Parallelism(ctx context.Context, jobID string) (int, error) {
+	type execution struct {
+		Parallelism int `json:"job-parallelism"`
+	}
+	reply, err := get[struct {
+		Execution execution `json:"execution-config"`
+	}](ctx, c, "/jobs/"+jobID+"/config")
+	return reply.Execution.Parallelism, err
+}
+
+// Failure is one entry of a job's exception history.
+type Failure struct {
+	Trace string `json:"stacktrace"`
+	Task  string `json:"taskName"`
+	Time  Millis `json:"timestamp"`
+}
+
+// Failures returns a job's latest failures, newest first.
+func (c Client) Failures(ctx context.Context, jobID string) ([]Failure, error) {
+	reply, err := get[struct{ ExceptionHistory struct{ Entries []Failure } }](ctx, c, "/jobs/"+jobID+"/exceptions?maxExceptions=16")
+	return reply.ExceptionHistory.Entries, err
+}
+
+type throwable struct {
+	Trace string `json:"stack-trace"`
+}
+
+// FinalFailure returns the stack trace that ended a job, or "". A cluster that exists for one job
+// waits for this call before it shuts down.
+func (c Client) FinalFailure(ctx context.Context, jobID string) (string, error) {
+	type result struct {
+		Cause throwable `json:"failure-cause"`
+	}
+	reply, err := get[struct {
+		Result result `json:"job-execution-result"`
+	}](ctx, c, "/jobs/"+jobID+"/execution-result")
+	return reply.Result.Cause.Trace, err
+}

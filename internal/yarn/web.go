@@ -1,0 +1,219 @@
+package yarn
+
+import (
+	"context"
+	"encoding/xml"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"flinkctl/internal/failover"
+	"flinkctl/internal/hadoopconf"
+	"flinkctl/internal/poll"
+)
+
+// This file reads what YARN offers only on its web ports. It asks for XML, because the shape of the
+// JSON differs between Hadoop versions, and between a list of one and a list of two.
+
+const maxPageSize = 32 << 20
+
+var webClient = &http.Client{Transport: &http.Transport{
+	DialContext: (&net.Dialer{Timeout: failover.Timeout / 3}).DialContext, ResponseHeaderTimeout: failover.Timeout, IdleConnTimeout: failover.Timeout,
+}}
+
+// open gives an error that is fs.ErrNotExist for a page that is not there.
+func (c *Client) open(ctx context.Context, address, path, accept string, query url.Values) (io.ReadCloser, error) {
+	if query == nil {
+		query = url.Values{}
+	}
+	query.Set("user.name", hadoopconf.User())
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, c.conf.WebScheme()+address+path+"?"+query.Encode(), nil)
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("Accept", accept)
+	response, err := webClient.Do(request)
+	if err != nil {
+		return nil, poll.Outage(fmt.Errorf("YARN's web port at %s does not answer: %w", address, errors.Unwrap(err)))
+	}
+	if response.StatusCode == http.StatusOK {
+		return response.Body, nil
+	}
+	_ = response.Body.Close()
+	if response.StatusCode == http.StatusNotFound {
+		return nil, fmt.Errorf("%s%s: %w", address, path, fs.ErrNotExist)
+	}
+	return nil, fmt.Errorf("%s%s gave %s", address, path, response.Status)
+}
+
+func (c *Client) read(ctx context.Context, address, path string, page any) error {
+	ctx, cancel := context.WithTimeout(ctx, failover.Timeout)
+	defer cancel()
+	body, err := c.open(ctx, address, path, "application/xml", nil)
+	if err != nil {
+		return err
+	}
+	defer body.Close()
+	return xml.NewDecoder(io.LimitReader(body, maxPageSize)).Decode(page)
+}
+
+// readMaster tries each ResourceManager once. A standby redirects to the active one.
+func (c *Client) readMaster(ctx context.Context, path string, page any) error {
+	addresses, err := c.conf.ResourceManagerWebAddresses()
+	for _, address := range addresses {
+		if err = c.read(ctx, address, "/ws/v1/cluster"+path, page); !poll.IsOutage(err) {
+			break
+		}
+	}
+	return err
+}
+
+// Container is one process of an application.
+type Container struct {
+	ID   string `xml:"containerId"`
+	Node string `xml:"nodeHttpAddress"` // the host and web port of its NodeManager
+}
+
+func (c Container) address() string { return c.Node[strings.LastIndex(c.Node, "/")+1:] }
+
+func (c Container) path() string { return "/ws/v1/node/containers/" + url.PathEscape(c.ID) }
+
+// Masters returns the master's container of each attempt that got one, oldest first.
+func (c *Client) Masters(ctx context.Context, id AppID) ([]Container, error) {
+	var page struct {
+		Attempts []Container `xml:"appAttempt"`
+	}
+	err := c.readMaster(ctx, "/apps/"+id.String()+"/appattempts", &page)
+	var masters []Container
+	for _, attempt := range page.Attempts {
+		if attempt.ID != "" && attempt.Node != "" {
+			masters = append(masters, attempt)
+		}
+	}
+	return masters, err
+}
+
+func attemptPath(id AppID, attempt int) string {
+	return fmt.Sprintf("/apps/%s/appattempts/appattempt_%d_%04d_%06d", id, id.ClusterTimestamp, id.Sequence, attempt)
+}
+
+// Containers returns the live containers of an attempt. YARN keeps no list of the others.
+func (c *Client) Containers(ctx context.Context, id AppID, attempt int) ([]Container, error) {
+	var page struct {
+		Containers []Container `xml:"container"`
+	}
+	err := c.readMaster(ctx, attemptPath(id, attempt)+"/containers", &page)
+	return page.Containers, err
+}
+
+// AttemptDiagnostics says why an earlier attempt ended, which the application's report forgets.
+func (c *Client) AttemptDiagnostics(ctx context.Context, id AppID, attempt int) (string, error) {
+	var page struct {
+		Diagnostics string `xml:"diagnosticsInfo"`
+	}
+	err := c.readMaster(ctx, attemptPath(id, attempt), &page)
+	return page.Diagnostics, err
+}
+
+// ContainerDiagnostics says why a container ended. A NodeManager knows for a few seconds only.
+func (c *Client) ContainerDiagnostics(ctx context.Context, container Container) (string, error) {
+	var page struct {
+		Diagnostics string `xml:"diagnostics"`
+	}
+	err := c.read(ctx, container.address(), container.path(), &page)
+	return page.Diagnostics, err
+}
+
+// LogFile is a log that a NodeManager still holds.
+type LogFile struct {
+	Name string `xml:"fileName"`
+	Size int64  `xml:"fileSize"`
+}
+
+// LogFiles lists the logs that a container's node still holds.
+func (c *Client) LogFiles(ctx context.Context, container Container) ([]LogFile, error) {
+	var page struct {
+		Groups []struct {
+			Kind  string    `xml:"logAggregationType"`
+			Files []LogFile `xml:"containerLogInfo"`
+		} `xml:",any"`
+	}
+	err := c.read(ctx, container.address(), container.path()+"/logs", &page)
+	for _, group := range page.Groups {
+		if group.Kind == "LOCAL" {
+			return group.Files, nil
+		}
+	}
+	return nil, err
+}
+
+// OpenLog streams the last bytes of a log, or with 0 all of it, inside the NodeManager's header and trailer.
+func (c *Client) OpenLog(ctx context.Context, container Container, name string, last int64) (io.ReadCloser, error) {
+	query := url.Values{}
+	if last > 0 {
+		query.Set("size", fmt.Sprint(-last))
+	}
+	return c.open(ctx, container.address(), container.path()+"/logs/"+url.PathEscape(name), "text/plain", query)
+}
+
+// Demand is the containers that an application has asked for and not got.
+type Demand struct {
+	Count    int    `xml:"numContainers"`
+	MemoryMB int64  `xml:"capability>memory"`
+	Where    string `xml:"resourceName"`
+}
+
+// Pending returns what an application waits for. It is zero if there is nothing.
+func (c *Client) Pending(ctx context.Context, id AppID) (Demand, error) {
+	var page struct {
+		Requests []Demand `xml:"resourceRequests"`
+	}
+	err := c.readMaster(ctx, "/apps/"+id.String(), &page)
+	for _, request := range page.Requests {
+		if request.Count > 0 && request.Where == "*" {
+			return request, nil
+		}
+	}
+	return Demand{}, err
+}
+
+// Room is how much of a capacity scheduler's queue is taken, in MB.
+type Room struct {
+	Name        string `xml:"queueName"`
+	Path        string `xml:"queuePath"`
+	Used        int64  `xml:"resourcesUsed>memory"`
+	Limit       int64  `xml:"maxEffectiveCapacity>memory"`
+	MastersUsed int64  `xml:"usedAMResource>memory"`
+	MasterLimit int64  `xml:"AMResourceLimit>memory"`
+	Children    []Room `xml:"queues>queue"`
+}
+
+// Rooms returns the leaf queues. There are none under another scheduler.
+func (c *Client) Rooms(ctx context.Context) ([]Room, error) {
+	var page struct {
+		Root Room `xml:"schedulerInfo"`
+	}
+	err := c.readMaster(ctx, "/scheduler", &page)
+	return leaves(page.Root.Children, "root"), err
+}
+
+func leaves(rooms []Room, parent string) []Room {
+	var all []Room
+	for _, room := range rooms {
+		if room.Path == "" { // before Hadoop 3.3
+			room.Path = parent + "." + room.Name
+		}
+		if all = append(all, leaves(room.Children, room.Path)...); len(room.Children) == 0 {
+			all = append(all, room)
+		}
+	}
+	return all
+}
+
+// Is reports whether name means this queue.
+func (r Room) Is(name string) bool { return Queue{Path: r.Path}.Is(name) }
