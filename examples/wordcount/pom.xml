@@ -1,0 +1,12 @@
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <parent>
+    <groupId>flinkctl</groupId>
+    <artifactId>examples</artifactId>
+    <version>1</version>
+  </parent>
+  <artifactId>wordcount</artifactId>
+  <properties>
+    <job.class>examples.WordCount</job.class>
+  </properties>
+</project>

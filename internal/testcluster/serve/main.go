@@ -1,0 +1,45 @@
+// Serve runs the test cluster until it is interrupted, for people to play with.
+package main
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"syscall"
+
+	"flinkctl/internal/testcluster"
+	"flinkctl/internal/text"
+)
+
+func main() {
+	if err := serve(); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func serve() error {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	dir, err := os.MkdirTemp("", "flinkctl-cluster-")
+	if err != nil {
+		return err
+	}
+	fmt.Fprintln(os.Stderr, "Starting HDFS and YARN…")
+	cluster, err := testcluster.Start(ctx, dir)
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	defer cluster.Stop()
+
+	fmt.Fprintf(os.Stderr, "YARN is at %s. Ctrl-C stops it and deletes its files. In another terminal:\n\n", cluster.ResourceManagerURL())
+	for _, variable := range append(cluster.Environment(), "FLINKCTL_TEST_CLUSTER="+dir) {
+		fmt.Println(text.Command("export", variable))
+	}
+	fmt.Printf("export PATH=%s:$PATH\n", text.Command(filepath.Dir(cluster.Tool("yarn"))))
+	<-ctx.Done()
+	return nil
+}
