@@ -1,0 +1,144 @@
+package session
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"syscall"
+	"time"
+
+	"flinkctl/daemon"
+	"flinkctl/internal/flinkconf"
+	"flinkctl/internal/flinkrest"
+)
+
+// site is where daemons on this machine keep their files, and how they show their output.
+type site struct {
+	flink    daemon.Installation
+	settings flinkconf.Config
+	dir      string    // with conf/, log/ and tmp/
+	session  string    // the local session that they belong to, if any
+	console  io.Writer // nil to log to files only
+}
+
+func openSite(id string, console io.Writer) (site, error) {
+	r, err := loadRecord(id)
+	if err != nil {
+		return site{}, err
+	}
+	flink, err := daemon.Open(r.FlinkHome, "session "+r.Name)
+	if err != nil {
+		return site{}, err
+	}
+	settings, err := flinkconf.Load(recordDir(id, "conf"), flink.Version)
+	return site{flink, settings, recordDir(id), id, console}, err
+}
+
+// child is a daemon that this process started.
+type child struct {
+	daemon.Process
+	role daemon.Role
+	name string
+	logs string // the path of its logs, without .log or .out
+	done chan struct{}
+	err  error // set before done closes
+}
+
+func (s site) start(role daemon.Role) (*child, error) {
+	c := &child{role: role, name: string(role), done: make(chan struct{})}
+	class := daemon.LocalSessionClass
+	if role == daemon.TaskManager {
+		class, c.name = daemon.TaskManagerClass, c.name+"-"+flinkrest.NewID()[:6]
+	}
+	c.logs = filepath.Join(s.dir, "log", c.name)
+	jvm, err := daemon.Daemon(role, class, s.settings)
+	if err != nil {
+		return nil, err
+	}
+	if role == daemon.JobManager {
+		jvm.StartQuickly()
+	} else {
+		jvm.Args = append(jvm.Args, "-D", "taskmanager.resource-id="+c.name)
+	}
+	jvm.Options = append([]string{"-Djava.io.tmpdir=" + filepath.Join(s.dir, "tmp")}, jvm.Options...)
+	jvm.Args = append(jvm.Args, "--configDir", filepath.Join(s.dir, "conf"))
+
+	out, err := os.OpenFile(c.logs+".out", os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	var output io.Writer = out
+	suffix := ""
+	if s.console != nil {
+		output, suffix = s.console, "-console"
+	}
+	jvm.LogTo(c.logs+".log", s.flink.LogConfigurations(suffix)...)
+	command, err := jvm.Process(s.flink, s.settings, filepath.Join(s.dir, "conf"))
+	if err == nil {
+		command.Stdout, command.Stderr, command.SysProcAttr = output, output, &syscall.SysProcAttr{Setsid: true}
+		command.WaitDelay = time.Second
+		err = command.Start()
+	}
+	_ = out.Close()
+	if err != nil {
+		return nil, err
+	}
+	c.Process = daemon.Identify(command.Process.Pid)
+	go func() {
+		c.err = command.Wait()
+		close(c.done)
+	}()
+	if s.session != "" {
+		if err := enrol(s.session, role, c.PID); err != nil {
+			c.end()
+			return nil, err
+		}
+	}
+	return c, nil
+}
+
+func (c *child) exited() bool {
+	select {
+	case <-c.done:
+		return true
+	default:
+		return false
+	}
+}
+
+func (c *child) end() {
+	_ = daemon.End(context.Background(), 3*time.Second, c.Process)
+	<-c.done
+}
+
+var loggedError = regexp.MustCompile(`(?m)^\S+ \S+ (?:ERROR|FATAL) .* - .*\n((?:[^\d\n].*\n)*)`)
+
+// lastWords says why an exited daemon failed, from the end of its logs.
+func (c *child) lastWords() string {
+	cause := jvmChatter.ReplaceAllString(tail(c.logs+".out"), "")
+	if errors := loggedError.FindAllString(tail(c.logs+".log"), -1); len(errors) > 0 {
+		_, cause, _ = strings.Cut(errors[len(errors)-1], " - ")
+	} else if exists(c.logs + ".log") {
+		cause = "" // it got as far as running jobs, so .out is theirs
+	}
+	words := fmt.Sprintf("its %s ended (%v)", c.role, c.err)
+	if causes := flinkrest.Causes(cause); len(causes) > 0 {
+		words += ": " + causes[len(causes)-1]
+	}
+	return words
+}
+
+func tail(path string) string {
+	file, err := os.Open(path)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	_, _ = file.Seek(-64<<10, io.SeekEnd) // fails for a shorter file, which is then read whole
+	content, _ := io.ReadAll(file)
+	return string(content)
+}

@@ -1,0 +1,125 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net"
+	"os"
+	"os/exec"
+	"strconv"
+	"syscall"
+
+	"flinkctl/daemon"
+	"flinkctl/internal/advice"
+	"flinkctl/internal/flinkconf"
+	"flinkctl/internal/flinkrest"
+	"flinkctl/internal/progress"
+	"flinkctl/internal/store"
+)
+
+const loopback = "127.0.0.1"
+
+func (localBackend) complete(_ context.Context, plan *Plan) error {
+	c := plan.Settings
+	if _, err := daemon.FindJava(c); err != nil {
+		return err
+	}
+	id := "local_" + flinkrest.NewID()[:8]
+	plan.Session.ID, plan.Session.Name = id, cmp.Or(c.Get(flinkconf.Name), "local")
+
+	bind := cmp.Or(plan.request.Bind, loopback)
+	host := bind
+	if net.ParseIP(bind).IsUnspecified() {
+		host, _ = os.Hostname()
+	}
+	if bind != "localhost" && !net.ParseIP(bind).IsLoopback() {
+		plan.notice("Anyone who can reach %s can run code as you.", host)
+	}
+	ports, err := freePorts(bind, 2)
+	if err != nil {
+		return err
+	}
+	// The file may describe some other cluster, so only a -D wins over these.
+	for key, value := range map[string]string{
+		"rest.address": host, "rest.bind-address": bind, "rest.port": ports[0],
+		"jobmanager.rpc.address": host, "jobmanager.bind-host": bind, "jobmanager.rpc.port": ports[1], "blob.server.port": "0",
+		"taskmanager.host": host, "taskmanager.bind-host": bind, "taskmanager.rpc.port": "0", "taskmanager.data.port": "0",
+		flinkconf.HighAvailability: "NONE", flinkconf.ClusterID: id, flinkconf.Target: "remote",
+	} {
+		if !plan.given(key) {
+			c.Delete(key)
+			c.Set(key, value, ours)
+		}
+	}
+	c.Delete("jobmanager.rpc.bind-port")
+	if plan.given("rest.bind-port") {
+		c["rest.port"] = c["rest.bind-port"]
+	}
+	c["rest.bind-port"] = c["rest.port"]
+	r := c.Reader()
+	if r.Int("rest.port", 0) == 0 {
+		return advice.Errorf("a local session needs one fixed REST port, not %q", c.Get("rest.port")).Next("Leave rest.port and rest.bind-port out, and flinkctl picks a free one.")
+	}
+	plan.Session.URL = "http://" + net.JoinHostPort(c.Get("rest.address"), c.Get("rest.port"))
+
+	c.SetDefault("io.tmp.dirs", recordDir(id, "tmp"), ours)
+	c.SetDefault("web.tmpdir", recordDir(id, "tmp"), ours)
+	// TaskManagers start alongside the JobManager, and by default would wait 10 s after finding it absent.
+	c.SetDefault("cluster.registration.error-delay", "100 ms", ours)
+	if !c.Has(flinkconf.SavepointDir) {
+		c.Force(flinkconf.SavepointDir, "file://"+store.Data("savepoints"), ours)
+	}
+	if _, _, err := c.Encode(plan.Flink.Version); err != nil {
+		return err
+	}
+	_, err = daemon.Daemon(daemon.TaskManager, daemon.TaskManagerClass, c)
+	return err
+}
+
+func freePorts(host string, count int) ([]string, error) {
+	ports := make([]string, count)
+	for i := range ports {
+		listener, err := net.Listen("tcp", net.JoinHostPort(host, "0"))
+		if err != nil {
+			return nil, advice.Errorf("cannot listen on %s: %w", host, err).Next("Give an address of this machine.")
+		}
+		defer listener.Close()
+		_, ports[i], _ = net.SplitHostPort(listener.Addr().String())
+	}
+	return ports, nil
+}
+
+// prepare writes a local session's directory.
+func prepare(plan *Plan) error {
+	id := plan.Session.ID
+	r := newRecord(plan)
+	r.FlinkHome, r.URL = plan.Flink.Home, plan.Session.URL
+	if err := errors.Join(store.MakeDir(recordDir(id, "conf")), store.MakeDir(recordDir(id, "log")), store.MakeDir(recordDir(id, "tmp"))); err != nil {
+		return err
+	}
+	return errors.Join(r.save(), plan.Settings.Write(recordDir(id, "conf"), plan.Flink.Version))
+}
+
+// launch starts a second flinkctl as the session's supervisor, out of reach of the terminal's signals.
+func (localBackend) launch(_ context.Context, plan *Plan, report progress.Func) error {
+	report.Step("Starting a JobManager and a TaskManager on this machine")
+	if err := prepare(plan); err != nil {
+		return err
+	}
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	supervisor := exec.Command(self, "daemon", "supervise", plan.Session.ID, strconv.Itoa(max(1, plan.warmTaskManagers())))
+	supervisor.Args[0] = "flinkctl" // even if this process was started through a link
+	supervisor.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	if err := supervisor.Start(); err != nil {
+		return err
+	}
+	go func() { _ = supervisor.Wait() }()
+	if err := enrol(plan.Session.ID, supervisorRole, supervisor.Process.Pid); err != nil {
+		return errors.Join(err, supervisor.Process.Signal(syscall.SIGTERM))
+	}
+	return nil
+}

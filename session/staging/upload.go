@@ -1,0 +1,189 @@
+package staging
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path"
+	"slices"
+	"strconv"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"flinkctl/internal/advice"
+	"flinkctl/internal/dfs"
+	"flinkctl/internal/digest"
+	"flinkctl/internal/progress"
+	"flinkctl/internal/yarn"
+)
+
+const connections = 4
+
+// upload is one application's files on their way to HDFS.
+type upload struct {
+	Area
+	id          yarn.AppID
+	replication int
+	report      progress.Func
+	files       []File
+	resources   []yarn.Resource // by the index of the file; no Path until it is on HDFS
+
+	cache      dfs.Path
+	digests    map[string]string // by source
+	sent, size atomic.Int64
+}
+
+// Upload sends what HDFS lacks, and returns a resource for each file, in order.
+func (a Area) Upload(ctx context.Context, id yarn.AppID, files []File, replication int, report progress.Func) ([]yarn.Resource, error) {
+	u := &upload{Area: a, id: id, replication: replication, report: report, files: files, resources: make([]yarn.Resource, len(files))}
+	if err := u.run(ctx); err != nil {
+		return nil, a.explain(ctx, err)
+	}
+	for i, file := range files {
+		u.resources[i].Key, u.resources[i].Archive = file.Key, file.Archive
+	}
+	return u.resources, nil
+}
+
+func (u *upload) run(ctx context.Context) (err error) {
+	if err := u.FS.MakeDir(ctx, u.Dir(u.id)); err != nil {
+		return err
+	}
+	var jars []string
+	for _, file := range u.files {
+		if file.Cached() {
+			jars = append(jars, file.Source)
+		}
+	}
+	if len(jars) > 0 {
+		if u.digests, err = digest.Files(ctx, jars...); err != nil {
+			return err
+		}
+		if u.cache, err = u.openCache(ctx); err != nil {
+			return err
+		}
+		if err := u.pin(ctx, u.id, u.digests); err != nil {
+			return err
+		}
+	}
+	if err := u.eachMissing(ctx, u.find); err != nil {
+		return err
+	}
+	return u.eachMissing(ctx, u.send)
+}
+
+// eachMissing works on the largest files first, so that the connections finish together.
+func (u *upload) eachMissing(ctx context.Context, work func(context.Context, int) (yarn.Resource, error)) error {
+	var missing []int
+	for i := range u.files {
+		if u.resources[i].Path == (dfs.Path{}) {
+			missing = append(missing, i)
+		}
+	}
+	slices.SortFunc(missing, func(a, b int) int { return cmp.Compare(u.files[b].Size, u.files[a].Size) })
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(connections)
+	for _, i := range missing {
+		group.Go(func() (err error) {
+			if ctx.Err() != nil {
+				return context.Cause(ctx)
+			}
+			u.resources[i], err = work(ctx, i)
+			return err
+		})
+	}
+	return group.Wait()
+}
+
+func (u *upload) find(ctx context.Context, i int) (yarn.Resource, error) {
+	file := u.files[i]
+	if file.inPlace != nil {
+		return *file.inPlace, nil
+	}
+	if file.Cached() {
+		found, err := u.lookUp(ctx, u.cache.Join(u.digests[file.Source]))
+		if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, errDoomed) {
+			return found, err
+		}
+	}
+	u.size.Add(file.Size)
+	return yarn.Resource{}, nil
+}
+
+func (u *upload) send(ctx context.Context, i int) (yarn.Resource, error) {
+	file := u.files[i]
+	target := u.Dir(u.id).Join(file.Key)
+	if file.Cached() { // alone in a directory that goes with the staging, should the upload be cut off
+		target = u.Dir(u.id).Join(".upload-"+strconv.Itoa(i), path.Base(file.Key))
+	}
+	if err := u.write(ctx, file, target); err != nil {
+		return yarn.Resource{}, err
+	}
+	if file.Cached() {
+		// HDFS refuses to rename onto a full directory, so the first writer wins, and a published
+		// file never changes under the applications that use it.
+		entry := u.cache.Join(u.digests[file.Source])
+		renameErr := u.FS.Rename(ctx, target.Parent(), entry)
+		published, err := u.lookUp(ctx, entry)
+		switch {
+		case err == nil && renameErr != nil:
+			return published, u.FS.RemoveAll(ctx, target.Parent())
+		case renameErr == nil && errors.Is(err, errDoomed): // doomed since our pin, so its deleter will spare it
+			target = entry.Join(path.Base(file.Key))
+		case renameErr == nil:
+			return published, err
+		}
+	}
+	info, err := u.FS.Stat(ctx, target)
+	if err != nil {
+		return yarn.Resource{}, err
+	}
+	return resource(target, info, yarn.Application), nil
+}
+
+func (u *upload) write(ctx context.Context, file File, target dfs.Path) error {
+	if target.Parent() != u.Dir(u.id) {
+		if err := u.FS.MakeDir(ctx, target.Parent()); err != nil {
+			return err
+		}
+	}
+	meter := &meter{upload: u}
+	return u.FS.Write(ctx, target, u.replication, func(w io.Writer) error {
+		meter.restart(w)
+		if file.Source == "" {
+			_, err := meter.Write(file.content)
+			return err
+		}
+		sum, err := digest.Copy(ctx, meter, file.Source)
+		if err != nil {
+			return fmt.Errorf("uploading %s: %v", file.Source, err) //nolint:errorlint // a local error must not read as one from HDFS
+		}
+		if file.Cached() && sum != u.digests[file.Source] {
+			return advice.Errorf("%s changed while it was being uploaded", file.Source).Next("Try again once it is complete.")
+		}
+		return nil
+	})
+}
+
+// meter reports one file's share of the transfer.
+type meter struct {
+	*upload
+	to      io.Writer
+	written int64
+}
+
+func (m *meter) restart(to io.Writer) {
+	m.sent.Add(-m.written)
+	m.to, m.written = to, 0
+}
+
+func (m *meter) Write(p []byte) (int, error) {
+	n, err := m.to.Write(p)
+	m.written += int64(n)
+	m.report(progress.Transfer{Done: m.sent.Add(int64(n)), Total: m.size.Load()})
+	return n, err
+}

@@ -1,0 +1,79 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"flinkctl/internal/advice"
+	"flinkctl/internal/flinkrest"
+	"flinkctl/internal/progress"
+	"flinkctl/internal/store"
+	"flinkctl/internal/text"
+)
+
+// ErrBusy means that stopping a session would, or might, end live jobs.
+var ErrBusy = errors.New("stopping it would end them")
+
+// Jobs asks a session for its jobs, live and recently ended.
+func (s Session) Jobs(ctx context.Context) ([]flinkrest.Job, error) {
+	if s.Unborn || !s.Live() {
+		return nil, nil
+	}
+	return s.Client().Jobs(ctx)
+}
+
+// StopIdle stops a session only if it says, just now, that it has no live job.
+func (m *Manager) StopIdle(ctx context.Context, s Session, report progress.Func) ([]Leftover, error) {
+	s, err := m.Get(ctx, s.ID)
+	if err != nil {
+		return nil, err
+	}
+	jobs, err := s.Jobs(ctx)
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	if err != nil {
+		return nil, advice.Errorf("session %s may have live jobs, and %w: %v", s, ErrBusy, err).Next("Add --yes to stop it all the same.")
+	}
+	var live []string
+	for _, job := range slices.DeleteFunc(jobs, func(job flinkrest.Job) bool { return !job.Live() }) {
+		live = append(live, text.Line(fmt.Sprintf("%s (%s)", job.Name, job.ID)))
+	}
+	if len(live) > 0 {
+		return nil, advice.Errorf("session %s has live jobs, and %w:\n  %s", s, ErrBusy, strings.Join(live, "\n  ")).
+			Next("Add --savepoint to keep their state, or --yes to lose it.")
+	}
+	return m.Stop(ctx, s, report)
+}
+
+// Stop ends a session, jobs and all, and returns once what it left behind is gone.
+func (m *Manager) Stop(ctx context.Context, s Session, report progress.Func) ([]Leftover, error) {
+	if s.Kind == Remote {
+		return nil, advice.Errorf("flinkctl knows %s only by its address, and does not stop it", s).Next("Stop it where it was started.")
+	}
+	b, err := m.backend(s.Kind)
+	if err != nil {
+		return nil, err
+	}
+	// By now another cluster may listen at the address that the caller saw.
+	if s, err = b.get(ctx, s.ID); err != nil {
+		return nil, err
+	}
+	if s.Live() {
+		report.Step("Stopping %s", s)
+		store.LogChange("stopping a session", "session", s)
+	}
+	return b.stop(ctx, s, report)
+}
+
+// Sweep removes what the user's ended sessions left behind. It takes a moment at most, and leaves
+// the rest of a backlog.
+func (m *Manager) Sweep(ctx context.Context) ([]Leftover, error) {
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+	defer cancel()
+	return eachBackend(m, func(b backend) ([]Leftover, error) { return b.sweep(ctx) })
+}

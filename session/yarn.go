@@ -1,0 +1,137 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"net"
+	"net/url"
+	"os"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"flinkctl/internal/advice"
+	"flinkctl/internal/dfs"
+	"flinkctl/internal/flinkconf"
+	"flinkctl/internal/flinkrest"
+	"flinkctl/internal/hadoopconf"
+	"flinkctl/internal/progress"
+	"flinkctl/internal/secret"
+	"flinkctl/internal/yarn"
+	"flinkctl/props"
+)
+
+// Tags mark our applications, so that they are recognised under any application type.
+const (
+	sessionTag     = "flinkctl"
+	applicationTag = "flinkctl-application"
+)
+
+type yarnBackend struct {
+	client     *yarn.Client
+	files      *dfs.FS
+	config     flinkconf.Config // Flink's file
+	properties props.File
+}
+
+func (b *yarnBackend) list(ctx context.Context, filter Filter) ([]Session, error) {
+	user := hadoopconf.User()
+	if filter.AllUsers {
+		user = ""
+	}
+	reports, err := b.client.List(ctx, user, filter.Ended)
+	var sessions []Session
+	for _, report := range reports {
+		if isFlink(report) {
+			sessions = append(sessions, fromReport(report))
+		}
+	}
+	return sessions, err
+}
+
+func (b *yarnBackend) get(ctx context.Context, id string) (Session, error) {
+	appID, _ := yarn.ParseAppID(id)
+	report, err := b.client.Report(ctx, appID)
+	switch {
+	case errors.Is(err, yarn.ErrNotFound):
+		return Session{}, advice.Errorf("%w: YARN does not know %s", ErrUnknown, id).Next("\"flinkctl session list -a\" shows those that it knows.")
+	case err != nil:
+		return Session{}, err
+	case !isFlink(report) && !report.HasEnded():
+		return Session{}, advice.Errorf("%s (%s) is of type %s, not a Flink cluster", id, report.Name, report.Type).Next("\"flinkctl session list\" shows those that are.")
+	}
+	return fromReport(report), nil
+}
+
+// isFlink also sees through a custom type: Flink alone registers its web port as its RPC port.
+func isFlink(r yarn.Report) bool {
+	if strings.Contains(strings.ToLower(r.Type), "flink") || slices.Contains(r.Tags, sessionTag) || slices.Contains(r.Tags, applicationTag) {
+		return true
+	}
+	web, err := url.Parse(r.URL)
+	return err == nil && r.Port > 0 && web.Port() == strconv.Itoa(r.Port) && web.Path == ""
+}
+
+var neverPlaced = regexp.MustCompile(`not yet activated|waiting for resources to be assigned for AM|Waiting for AM container to be allocated|^$`)
+
+func fromReport(r yarn.Report) Session {
+	s := Session{
+		ID: r.ID.String(), Name: r.Name, State: r.State, Kind: YARN, User: r.User, Queue: r.Queue, Started: r.Started, Ended: r.Ended,
+		Reason: secret.Text(summarize(r.Diagnostics)), Diagnostics: r.Diagnostics, Attempt: r.Attempt, Application: slices.Contains(r.Tags, applicationTag),
+	}
+	switch {
+	case r.State == Running && r.Port > 0:
+		scheme := "http://"
+		if strings.HasPrefix(r.URL, "https:") {
+			scheme = "https://"
+		}
+		s.URL, s.Reason = scheme+net.JoinHostPort(r.Host, strconv.Itoa(r.Port)), ""
+	case r.State == Finished && (r.Outcome == Failed || r.Outcome == Killed):
+		s.State = r.Outcome // the cluster shut down in good order, but its program did not
+	case !r.HasEnded():
+		// ACCEPTED is also how a healthy application reads after a failover, with jobs running.
+		s.Unborn = r.Attempt <= 1 && !r.Launched && r.Containers == 0 && neverPlaced.MatchString(r.Diagnostics)
+	}
+	return s
+}
+
+var (
+	timestamp   = regexp.MustCompile(`\[\w{3} \w{3} \d[^]]*\] ?|\[\d{4}-\d\d-\d\d [\d:.]+\]`)
+	exitCode    = regexp.MustCompile(`exitCode: (-?\d+)`)
+	stderrTail  = regexp.MustCompile(`(?s)Last 4096 bytes of \S*stderr :\n(.*?)(?:\n\[\d{4}-|\nFor more detailed output|$)`)
+	boilerplate = regexp.MustCompile(`(?s)\s*(For more detailed output|Dump of the process-tree).*`)
+)
+
+// summarize cuts YARN's diagnostics down to one line, in YARN's own words.
+func summarize(diagnostics string) string {
+	code, stderr := exitCode.FindStringSubmatch(diagnostics), stderrTail.FindStringSubmatch(diagnostics)
+	if code == nil || stderr == nil {
+		return strings.Join(flinkrest.Causes(timestamp.ReplaceAllString(boilerplate.ReplaceAllString(diagnostics, ""), "")), " ")
+	}
+	summary := "its JobManager exited with code " + code[1]
+	if causes := flinkrest.Causes(jvmChatter.ReplaceAllString(stderr[1], "")); len(causes) > 0 {
+		summary += ": " + causes[len(causes)-1]
+	}
+	return summary
+}
+
+var jvmChatter = regexp.MustCompile(`(?m)^(SLF4J|WARNING|Picked up|NOTE:|log4j:).*\n?`)
+
+func (b *yarnBackend) use(ctx context.Context, s Session, inherited map[string]string, report progress.Func) error {
+	before, _ := b.properties.Read()
+	omitted, err := b.properties.Write(ctx, s.ID, inherited)
+	if err != nil {
+		return err
+	}
+	_ = os.Remove(localChoiceFile()) // or it would become the default again once this session ends
+	if len(omitted) > 0 {
+		report.Notice("The properties file leaves out %s, so only jobs that flinkctl submits inherit that.", strings.Join(omitted, ", "))
+	}
+	if before.ApplicationID != "" && before.ApplicationID != s.ID {
+		if other, err := b.get(ctx, before.ApplicationID); err == nil && other.Live() {
+			report.Notice("The properties file now names this session instead of %s, which is still live.", other)
+		}
+	}
+	return nil
+}
