@@ -1,0 +1,238 @@
+package submit
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"flinkctl/daemon"
+	"flinkctl/internal/advice"
+	"flinkctl/internal/flinkconf"
+	"flinkctl/internal/flinkrest"
+	"flinkctl/internal/store"
+	"flinkctl/internal/text"
+	"flinkctl/session"
+)
+
+// SubmittedLine starts the line that Flink's client prints for each job.
+const SubmittedLine = "Job has been submitted with JobID "
+
+var (
+	submitted  = regexp.MustCompile(SubmittedLine + `([0-9a-f]{32})`)
+	deployed   = regexp.MustCompile(`(?:Submitting application master|Found Web Interface \S+ of application) '?(application_\d+_\d+)`)
+	submitting = regexp.MustCompile(`Submitting job '.*' \(([0-9a-f]{32})\)\.`)
+)
+
+// runClient runs main() in Flink's own client, aimed at the cluster that is already resolved.
+func (s *submission) runClient(ctx context.Context) error {
+	settings, classpath, err := s.clientSettings(ctx)
+	if err != nil {
+		return err
+	}
+	s.report.Step("Running main()")
+	store.LogChange("running a program", "jar", s.Jar, "session", s.session, "mode", s.Mode)
+	cleanup := context.WithoutCancel(ctx)
+	outcome, err := s.callClient(ctx, "run", settings, classpath, func(line string) {
+		if match := deployed.FindStringSubmatch(line); match != nil && s.Mode == PerJob {
+			s.session, _ = s.manager.Sessions.Get(cleanup, match[1])
+		}
+		if match := submitted.FindStringSubmatch(line); match != nil {
+			s.announced = match[1]
+			s.accepted(cleanup, match[1])
+		}
+	})
+	if err == nil || outcome.trace == "" && ctx.Err() == nil && len(outcome.attempted) == 0 {
+		return err
+	}
+
+	// The client repeats a request whose reply is lost. Flink refuses the second as a duplicate, and
+	// the client fails although the job runs.
+	rescued := false
+	for _, id := range append(outcome.attempted, s.jobID) {
+		if id != "" && !slices.ContainsFunc(s.jobs, func(j Job) bool { return j.ID == id }) && s.arrived(cleanup, id, false) {
+			s.accepted(cleanup, id)
+			rescued = true
+		}
+	}
+	switch {
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case outcome.trace == "":
+		return err
+	case rescued && strings.Contains(outcome.trace, "DuplicateJobSubmissionException") && !s.settings().Has(flinkconf.JobID):
+		s.report.Notice("The reply was lost, but the job arrived. main() did not get past submitting it.")
+		if !s.Detached {
+			s.jobs[len(s.jobs)-1], err = s.stayAttached(ctx, s.jobs[len(s.jobs)-1])
+			return err
+		}
+		return nil
+	}
+	return s.mainFailed(ctx, outcome.trace, outcome.cause())
+}
+
+// clientSettings aims the client. They go into a file, since a command line is public.
+func (s *submission) clientSettings(ctx context.Context) (settings flinkconf.Config, classpath []string, err error) {
+	const ours = "flinkctl"
+	settings = s.settings()
+	settings.Delete(flinkconf.ApplicationID, flinkconf.Attached)
+	if s.jobID != "" {
+		settings.Set(flinkconf.JobID, s.jobID, ours)
+	}
+	if s.Mode != InSession {
+		settings.Set(flinkconf.Target, string(s.Mode), ours)
+		if s.Mode == PerJob {
+			classpath, err = s.preparePerJob(ctx, settings)
+		}
+		return settings, classpath, err
+	}
+
+	address, err := url.Parse(s.session.URL)
+	if err != nil {
+		return nil, nil, err
+	}
+	secure := address.Scheme == "https"
+	for key, value := range map[string]string{
+		flinkconf.Target: "remote", flinkconf.HighAvailability: "NONE", "jobmanager.rpc.address": address.Hostname(),
+		"rest.address": address.Hostname(), "rest.port": cmp.Or(address.Port(), map[bool]string{false: "80", true: "443"}[secure]),
+		"rest.path": address.Path, "security.ssl.rest.enabled": fmt.Sprint(secure),
+	} {
+		settings.Force(key, value, ours)
+	}
+	if !s.Detached && s.cluster.HighlyAvailable() { // to follow the job to its next JobManager
+		settings.Delete(flinkconf.HighAvailability)
+		maps.Copy(settings, session.Beyond(s.cluster, nil).Filter(func(key, _ string) bool {
+			return strings.HasPrefix(key, "high-availability") || strings.HasPrefix(key, "recovery.")
+		}))
+	}
+	return settings, nil, nil
+}
+
+func (s *submission) clientArgs(verb string, settings flinkconf.Config, version flinkconf.Version) []string {
+	args := []string{verb}
+	option := func(name, value string) {
+		if value != "" {
+			args = append(args, "--"+name, value)
+		}
+	}
+	toggle := func(name string, on bool) {
+		if on {
+			args = append(args, "--"+name)
+		}
+	}
+	option("class", s.Class)
+	if verb == "run" { // these flags overwrite their settings even when absent
+		option("fromSavepoint", settings.Get(flinkconf.RestorePath))
+		option(map[bool]string{false: "restoreMode", true: "claimMode"}[version.AtLeast(1, 20)], settings.Get(flinkconf.ClaimMode))
+		toggle("allowNonRestoredState", settings.Reader().Bool(flinkconf.AllowUnclaimed, false))
+		toggle("detached", s.Detached)
+		toggle("shutdownOnAttachedExit", s.CancelOnExit)
+	}
+	for _, entry := range settings.List(flinkconf.Classpaths) {
+		option("classpath", entry)
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Python)) {
+		option(name, s.Python[name])
+	}
+	if s.isPython() {
+		option("jarfile", s.Jar)
+		return slices.Concat(args, []string{"--"}, s.Args)
+	}
+	return slices.Concat(args, []string{s.Jar}, s.Args)
+}
+
+// clientOutcome is what a client that failed left to go by.
+type clientOutcome struct {
+	trace     string
+	traceFile string
+	attempted []string // the ids of the jobs that it tried to submit
+}
+
+func (o clientOutcome) cause() error {
+	return advice.Errorf("%s", flinkrest.Cause(o.trace)).Next("The whole stack trace is in %s.", o.traceFile)
+}
+
+func (s *submission) callClient(ctx context.Context, verb string, settings flinkconf.Config, classpath []string, onLine func(string)) (outcome clientOutcome, err error) {
+	dir, err := store.TempDir()
+	if err != nil {
+		return outcome, err
+	}
+	defer os.RemoveAll(dir)
+	command, err := s.clientCommand(dir, verb, settings, classpath)
+	if err != nil {
+		return outcome, err
+	}
+	stdout := &lineWatcher{onLine: onLine}
+	stderr := &traceCatcher{out: cmp.Or(s.Streams.Err, io.Discard)}
+	// A closed pipe or a lost terminal must not end the client in the middle of a submission.
+	command.Stdin, command.Stderr = s.Streams.In, stderr
+	command.Stdout = writerFunc(func(p []byte) {
+		_, _ = cmp.Or(s.Streams.Out, io.Discard).Write(p)
+		_, _ = stdout.Write(p)
+	})
+	// It may read the terminal only from our process group. Otherwise it stays clear of its signals.
+	command.SysProcAttr, command.WaitDelay = &syscall.SysProcAttr{Setsid: s.Streams.In == nil}, time.Second
+	daemon.DieWithParent(command.SysProcAttr)
+	if err := command.Start(); err != nil {
+		return outcome, err
+	}
+	process := daemon.Identify(command.Process.Pid)
+	defer context.AfterFunc(ctx, func() { _ = daemon.End(context.WithoutCancel(ctx), 15*time.Second, process) })()
+	err = command.Wait()
+	stderr.flush()
+	if err == nil || errors.Is(err, exec.ErrWaitDelay) {
+		return outcome, nil
+	}
+
+	log, _ := os.ReadFile(filepath.Join(dir, "client.log"))
+	for _, match := range submitting.FindAllSubmatch(log, -1) {
+		outcome.attempted = append(outcome.attempted, string(match[1]))
+	}
+	if outcome.trace = stderr.trace.String(); outcome.trace != "" {
+		outcome.traceFile = store.State("last-failure.txt")
+		_ = os.WriteFile(outcome.traceFile, []byte(text.Block(outcome.trace)), 0o600)
+	}
+	return outcome, fmt.Errorf("the JVM that ran main() ended with %w", err)
+}
+
+func (s *submission) clientCommand(dir, verb string, settings flinkconf.Config, classpath []string) (*exec.Cmd, error) {
+	flink, err := daemon.Find()
+	if err != nil {
+		return nil, err
+	}
+	if err := daemon.CheckSupported(flink.Version); err != nil {
+		return nil, err
+	}
+	// The client finds other files beside its configuration, such as the logging for a per-job cluster.
+	others, _ := os.ReadDir(flink.Dir("conf"))
+	for _, other := range others {
+		if name := other.Name(); name != "flink-conf.yaml" && name != "config.yaml" && name != "client.log" {
+			err = errors.Join(err, os.Symlink(filepath.Join(flink.Dir("conf"), name), filepath.Join(dir, name)))
+		}
+	}
+	// The properties file is read at every start, and a damaged one is none of this run's business.
+	settings.Set("yarn.properties-file.location", dir, "flinkctl")
+	if err := errors.Join(err, settings.Write(dir, flink.Version)); err != nil {
+		return nil, err
+	}
+	jvm, err := daemon.Client(settings, s.clientArgs(verb, settings, flink.Version)...)
+	if err != nil {
+		return nil, err
+	}
+	if s.Detached && s.Mode != "local" {
+		jvm.StartQuickly()
+	}
+	jvm.LogTo(filepath.Join(dir, "client.log"), flink.LogConfigurations("-cli")...)
+	return jvm.Process(flink, settings, dir, classpath...)
+}

@@ -1,0 +1,234 @@
+// Package submit manages a job's life: run, find, cancel, savepoint, stop, restore and upgrade.
+package submit
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"flinkctl/internal/advice"
+	"flinkctl/internal/flinkrest"
+	"flinkctl/internal/poll"
+	"flinkctl/internal/text"
+	"flinkctl/session"
+	"flinkctl/submit/history"
+)
+
+// Manager acts on the jobs of the sessions that it can reach.
+type Manager struct{ Sessions *session.Manager }
+
+// Job is a job as it was when last asked.
+type Job struct {
+	ID          string          `json:"id"`
+	Name        string          `json:"name"`
+	State       string          `json:"state"`
+	SessionID   string          `json:"session"`
+	SessionName string          `json:"sessionName"`
+	Started     time.Time       `json:"started,omitzero"`
+	Ended       time.Time       `json:"ended,omitzero"`
+	Tasks       flinkrest.Tasks `json:"tasks"`
+
+	Session session.Session `json:"-"`
+}
+
+func newJob(s session.Session, j flinkrest.Job) Job {
+	return Job{j.ID, j.Name, j.State, s.ID, s.Name, j.Started.Time(), j.Ended.Time(), j.Tasks, s}
+}
+
+// Live reports whether the job's state is not final.
+func (j Job) Live() bool { return flinkrest.IsLive(j.State) }
+
+// AllRunning reports whether every task has been deployed and has restored its state.
+func (j Job) AllRunning() bool {
+	return j.State == "RUNNING" && j.Tasks.Total > 0 && j.Tasks.Running+j.Tasks.Finished == j.Tasks.Total
+}
+
+// Starved reports whether Flink calls the job RUNNING while some of its tasks have no slot.
+func (j Job) Starved() bool { return j.State == "RUNNING" && j.Tasks.Scheduled > 0 }
+
+func (j Job) key() history.Key { return history.Key{ID: j.ID, Session: j.SessionID} }
+
+func (j Job) String() string {
+	if j.Name == "" {
+		return j.ID
+	}
+	return fmt.Sprintf("%s (%s)", j.Name, j.ID)
+}
+
+// located names a job along with its session.
+type located Job
+
+func (l located) String() string { return fmt.Sprintf("%s in %s", Job(l), l.Session) }
+
+func bullets(jobs []Job) string {
+	items := make([]located, len(jobs))
+	for i, job := range jobs {
+		items[i] = located(job)
+	}
+	return text.Bullets(items)
+}
+
+// Of asks one session for its jobs, live and recently ended, oldest first.
+func Of(ctx context.Context, s session.Session) ([]Job, error) {
+	reply, err := s.Jobs(ctx)
+	jobs := make([]Job, len(reply))
+	for i, job := range reply {
+		jobs[i] = newJob(s, job)
+	}
+	slices.SortFunc(jobs, func(a, b Job) int { return cmp.Or(a.Started.Compare(b.Started), cmp.Compare(a.ID, b.ID)) })
+	return jobs, err
+}
+
+// LiveOnly returns the jobs whose state is not final.
+func LiveOnly(jobs []Job) []Job {
+	return slices.DeleteFunc(slices.Clone(jobs), func(j Job) bool { return !j.Live() })
+}
+
+// Scope is where to look for jobs. The zero value is all of the user's clusters.
+type Scope struct {
+	Target   session.Target
+	AllUsers bool
+}
+
+// Listing is the jobs in a scope, and the clusters in it that did not answer.
+type Listing struct {
+	Sessions []session.Session
+	Jobs     []Job
+	Silent   []error
+}
+
+// fleetTimeout keeps one hung JobManager from holding up a command that spans many.
+const fleetTimeout = 5 * time.Second
+
+// List asks all clusters in the scope at once.
+func (m *Manager) List(ctx context.Context, scope Scope) (Listing, error) {
+	if !scope.Target.IsZero() {
+		s, err := m.Sessions.Resolve(ctx, scope.Target)
+		if err != nil {
+			return Listing{}, err
+		}
+		jobs, err := Of(ctx, s)
+		return Listing{Sessions: []session.Session{s}, Jobs: jobs}, err
+	}
+	sessions, listErr := m.Sessions.List(ctx, session.Filter{AllUsers: scope.AllUsers})
+	if listErr != nil && len(sessions) == 0 {
+		return Listing{}, listErr
+	}
+	jobs, failures := make([][]Job, len(sessions)), make([]error, len(sessions))
+	var group errgroup.Group
+	group.SetLimit(64)
+	for i, s := range sessions {
+		group.Go(func() error {
+			ctx, cancel := context.WithTimeoutCause(ctx, fleetTimeout, fmt.Errorf("the JobManager at %s does not answer within %s", s.URL, fleetTimeout))
+			defer cancel()
+			var err error
+			if jobs[i], err = Of(ctx, s); err != nil {
+				if now, getErr := m.Sessions.Get(ctx, s.ID); getErr != nil || now.Live() {
+					failures[i] = fmt.Errorf("session %s: %w", s, err)
+				}
+			}
+			return nil
+		})
+	}
+	_ = group.Wait()
+	silent := slices.DeleteFunc(append(failures, listErr), func(err error) bool { return err == nil })
+	return Listing{sessions, slices.Concat(jobs...), silent}, context.Cause(ctx)
+}
+
+// ErrNoJob means that no cluster in the scope has a job of that name or id.
+var ErrNoJob = errors.New("no job")
+
+// Find takes an id, a unique id prefix or a name, for a command that changes the job. Only a whole
+// id finds a job that has ended, or finds one while a cluster is silent.
+func (l Listing) Find(ref string) (Job, error) {
+	matches := l.matching(func(j Job) bool { return strings.EqualFold(j.ID, ref) })
+	if live := LiveOnly(matches); len(live) > 0 {
+		matches = live
+	}
+	if len(matches) == 0 {
+		if len(l.Silent) > 0 {
+			return Job{}, advice.Errorf("%q may mean a job on a cluster that does not answer: %w", ref, errors.Join(l.Silent...)).
+				Next("Give the job's whole id, or name its cluster with --session.")
+		}
+		matches = l.matching(func(j Job) bool { return j.Live() && j.answersTo(ref) })
+	}
+	if len(matches) == 1 {
+		return matches[0], nil
+	}
+	if len(matches) > 1 {
+		return Job{}, advice.Errorf("%q matches %d jobs:%s", ref, len(matches), bullets(matches)).Next("Give the id of the one that you mean, or name its cluster with --session.")
+	}
+	if ended := l.matching(func(j Job) bool { return j.answersTo(ref) }); len(ended) > 0 {
+		last := ended[len(ended)-1]
+		return Job{}, advice.Errorf("%w %q is live: %s has ended as %s", ErrNoJob, ref, last, last.State).Next("\"flinkctl list\" shows the live ones.")
+	}
+	return Job{}, advice.Errorf("%w matches %q", ErrNoJob, ref).Next("\"flinkctl list\" shows the live ones.")
+}
+
+func (j Job) answersTo(ref string) bool {
+	return ref != "" && (j.Name == ref || strings.HasPrefix(j.ID, ref))
+}
+
+func (l Listing) matching(wanted func(Job) bool) []Job {
+	return slices.DeleteFunc(slices.Clone(l.Jobs), func(j Job) bool { return !wanted(j) })
+}
+
+// Find lists a scope and picks one job from it.
+func (m *Manager) Find(ctx context.Context, scope Scope, ref string) (Job, error) {
+	listing, err := m.List(ctx, scope)
+	if err != nil {
+		return Job{}, err
+	}
+	return listing.Find(ref)
+}
+
+// lookUp asks a session about one job.
+func lookUp(ctx context.Context, s session.Session, id string) (job Job, found bool, err error) {
+	jobs, err := Of(ctx, s)
+	if i := slices.IndexFunc(jobs, func(j Job) bool { return j.ID == id }); i >= 0 {
+		return jobs[i], true, nil
+	}
+	return newJob(s, flinkrest.Job{ID: id}), false, err
+}
+
+// await polls through check, following the session to a new address if its JobManager restarts.
+// If the session ends, the error is session.ErrEnded.
+func (m *Manager) await(ctx context.Context, s *session.Session, check func() (bool, error)) error {
+	return poll.Until(ctx, func() (bool, error) {
+		if !s.Live() {
+			return false, m.Sessions.Ended(ctx, *s)
+		}
+		done, err := check()
+		if !poll.IsOutage(err) {
+			return done, err
+		}
+		if now, getErr := m.Sessions.Get(ctx, s.ID); getErr == nil {
+			if *s = now; now.State != session.Running {
+				return false, nil
+			}
+		}
+		return false, err
+	})
+}
+
+// follow polls a job until done says so, and returns the last that it saw of it.
+func (m *Manager) follow(ctx context.Context, job Job, done func(Job) (bool, error)) (Job, error) {
+	err := m.await(ctx, &job.Session, func() (bool, error) {
+		latest, found, err := lookUp(ctx, job.Session, job.ID)
+		if err == nil && !found { // a JobManager that has just taken over may still be recovering it
+			err = poll.Outage(fmt.Errorf("session %s does not know the job %s", job.Session, job))
+		}
+		if err != nil {
+			return false, err
+		}
+		job = latest
+		return done(job)
+	})
+	return job, err
+}

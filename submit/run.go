@@ -1,0 +1,252 @@
+package submit
+
+import (
+	"context"
+	"errors"
+	"io"
+	"time"
+
+	"flinkctl/daemon"
+	"flinkctl/internal/advice"
+	"flinkctl/internal/flinkconf"
+	"flinkctl/internal/progress"
+	"flinkctl/session"
+	"flinkctl/submit/history"
+)
+
+// Mode is Flink's execution target. Any but the two that flinkctl handles itself is left to Flink's client.
+type Mode string
+
+const (
+	InSession   Mode = ""
+	Application Mode = "yarn-application"
+	PerJob      Mode = "yarn-per-job"
+)
+
+// Program is what to run, and how.
+type Program struct {
+	Jar    string
+	Class  string
+	Args   []string          // nil if none were given
+	Python map[string]string // PyFlink's options, by their long names in bin/flink
+	// Settings are the job's own: -D pairs, and flags such as -p, -s and -n.
+	Settings flinkconf.Config
+}
+
+func (p Program) isPython() bool { return p.Python["python"] != "" || p.Python["pyModule"] != "" }
+
+// Streams are what a main() on this machine reads and writes. Nil ones are empty or discarded.
+type Streams struct {
+	In       io.Reader
+	Out, Err io.Writer
+}
+
+// Request is a program and where to run it.
+type Request struct {
+	Program
+	Mode          Mode
+	Target        session.Target
+	RestoreLatest string // a job whose newest snapshot to start from
+	Detached      bool   // return once main() has submitted its jobs
+	Wait          bool   // and once all their tasks run
+	InCluster     bool   // run main() in the JobManager
+	CancelOnExit  bool
+	Streams       Streams
+	// OnCluster, if set, is told the cluster that the job goes to, once that runs.
+	OnCluster func(session.Session)
+}
+
+// submission is a request on its way to a cluster.
+type submission struct {
+	Request
+	manager *Manager
+	report  progress.Func
+
+	file      flinkconf.Config // Flink's configuration on this machine
+	inherited flinkconf.Config // the -D pairs of the session
+	cluster   flinkconf.Config // the JobManager's configuration
+	session   session.Session
+	kept      history.Jar
+
+	jobID     string             // fixed in advance, if the caller must be able to find the job again
+	continues history.Key        // the job whose state it takes over, if known
+	onPlanned func(string) error // is told a new cluster's id before it is submitted
+	jobs      []Job              // submitted so far
+	announced string             // the latest job that Flink's client has printed
+}
+
+func (s *submission) settings() flinkconf.Config {
+	return flinkconf.Merge(s.file, s.inherited).Overlay(s.Settings)
+}
+
+// Run submits a program. Even with an error, it returns the jobs that reached a cluster.
+func (m *Manager) Run(ctx context.Context, request Request, report progress.Func) ([]Job, error) {
+	s := &submission{Request: request, manager: m, report: report}
+	s.Settings = flinkconf.Merge(request.Settings)
+	s.Detached = s.Detached || s.Wait
+	if s.RestoreLatest != "" {
+		unlock, err := s.takeOverLatest(ctx)
+		if err != nil {
+			return nil, err
+		}
+		defer unlock()
+	}
+	if err := s.prepare(ctx); err != nil {
+		return nil, err
+	}
+	if err := s.submit(ctx); err != nil {
+		return s.jobs, err
+	}
+	for i, job := range s.jobs {
+		var err error
+		if s.jobs[i], err = s.conclude(ctx, job); err != nil {
+			return s.jobs, err
+		}
+	}
+	return s.jobs, nil
+}
+
+// prepare makes every check that changes nothing on a cluster.
+func (s *submission) prepare(ctx context.Context) (err error) {
+	if s.file, err = s.manager.Sessions.Config(); err != nil {
+		return err
+	}
+	if err := s.checkProgram(ctx); err != nil {
+		return err
+	}
+	if s.Mode == InSession {
+		if err := s.chooseSession(ctx); err != nil {
+			return err
+		}
+	}
+	if err := s.checkRestorePath(ctx); err != nil {
+		return err
+	}
+	if s.Jar != "" {
+		if s.kept, err = history.Keep(ctx, s.Jar); err != nil && ctx.Err() == nil {
+			s.report.Notice("No copy of the jar is kept for a rollback: %v", err)
+		}
+	}
+	return context.Cause(ctx)
+}
+
+func (s *submission) checkProgram(ctx context.Context) (err error) {
+	if err := s.settings().Check(); err != nil {
+		return err
+	}
+	if s.Jar == "" && !s.isPython() {
+		return advice.Errorf("there is nothing to run").Next("Name a jar, or a Python program with -py or -pym.")
+	}
+	if s.Jar != "" {
+		if s.Jar, err = s.manager.resolveJar(ctx, s.Jar); err != nil {
+			return err
+		}
+	}
+	if s.isPython() {
+		return nil
+	}
+	return checkJar(s.Jar, s.Class, s.settings())
+}
+
+func (s *submission) chooseSession(ctx context.Context) error {
+	sessions := s.manager.Sessions
+	chosen, origin, err := sessions.Choose(ctx, s.Target)
+	if err != nil {
+		return err
+	}
+	route := ""
+	if missing := s.missingForClient(); missing != nil && !s.InCluster {
+		if !errors.Is(missing, daemon.ErrNoJava) && !errors.Is(missing, daemon.ErrNoFlink) || s.isPython() {
+			return missing
+		}
+		s.InCluster, route = true, missing.Error()+" here, so main() runs in the JobManager. "
+	}
+	if origin != "" {
+		s.report.Notice("%sUsing session %s, from %s.", route, chosen, origin)
+	}
+	if s.session = chosen; chosen.State != session.Running {
+		s.report.Step("Waiting for session %s", chosen)
+		if s.session, err = sessions.AwaitReady(ctx, chosen.ID, s.report); err != nil {
+			return err
+		}
+	}
+	if s.cluster, err = s.session.Client().Config(ctx); err != nil {
+		return err
+	}
+	s.announceCluster()
+	if hasOwnCluster(s.cluster) {
+		return advice.Errorf("%s runs one program of its own, and takes no other jobs", s.session).Next("Use a session, or start this job with -t yarn-application.")
+	}
+	if s.inherited, err = sessions.Inherited(ctx, s.session, s.cluster); err != nil || s.InCluster {
+		return err
+	}
+	flink, err := daemon.Find()
+	if err != nil {
+		return err
+	}
+	return session.CheckSameRelease(ctx, s.session, flink)
+}
+
+func (s *submission) announceCluster() {
+	if s.OnCluster != nil {
+		s.OnCluster(s.session)
+	}
+}
+
+// hasOwnCluster tells application and per-job mode from a JobManager's configuration.
+func hasOwnCluster(cluster flinkconf.Config) bool {
+	target := Mode(cluster.Get(flinkconf.Target))
+	return target == "embedded" || cluster.Has("internal.jobgraph-path")
+}
+
+func (s *submission) missingForClient() error {
+	if _, err := daemon.FindJava(s.settings()); err != nil {
+		return err
+	}
+	_, err := daemon.Find()
+	return err
+}
+
+func (s *submission) submit(ctx context.Context) error {
+	switch {
+	case s.Mode == Application:
+		return s.runApplication(ctx)
+	case s.InCluster:
+		return s.runInCluster(ctx)
+	}
+	return s.runClient(ctx)
+}
+
+// conclude waits for as much as was asked, and returns the job's latest state.
+func (s *submission) conclude(ctx context.Context, job Job) (Job, error) {
+	switch {
+	case job.SessionID == "": // Flink's client ran it somewhere that we do not manage
+		return job, nil
+	case s.Wait:
+		return s.manager.awaitRunning(ctx, job, 2, s.report)
+	case !s.Detached && s.InCluster:
+		return s.stayAttached(ctx, job)
+	}
+	if latest, found, _ := lookUp(ctx, job.Session, job.ID); found {
+		job = latest
+	}
+	if job.State == "FAILED" && s.InCluster { // on the other route, main() has had its say
+		return job, failure(ctx, job)
+	}
+	return job, nil
+}
+
+// stayAttached does for a job what Flink's client does when it is not detached.
+func (s *submission) stayAttached(ctx context.Context, job Job) (Job, error) {
+	s.report.Step("Waiting for %s to end", job)
+	job, err := s.manager.awaitEnd(ctx, job, "")
+	if ctx.Err() != nil && s.CancelOnExit {
+		cleanup, cancel := context.WithTimeout(context.WithoutCancel(ctx), 30*time.Second)
+		defer cancel()
+		job, _ = s.manager.Cancel(cleanup, job, s.report)
+	}
+	if err == nil && job.State != "FINISHED" {
+		err = failure(ctx, job)
+	}
+	return job, err
+}
