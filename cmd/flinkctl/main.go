@@ -1,0 +1,10 @@
+// Flinkctl runs Apache Flink on Hadoop YARN, from a terminal UI or from scripts.
+package main
+
+import (
+	"os"
+
+	"flinkctl/cmd/internal/cli"
+)
+
+func main() { os.Exit(cli.Main(os.Args)) }
