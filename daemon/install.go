@@ -103,7 +103,12 @@ func download(ctx context.Context, version, work, tree string, report progress.F
 		return err
 	}
 	report.Step("Unpacking its jars")
-	if err := unpackTar(ctx, jars, "deps/", tree, report); err != nil {
+	if strings.HasSuffix(jars, ".whl") { // from Flink 2.2; earlier jars come as a source package
+		err = unpackWheel(jars, tree)
+	} else {
+		err = unpackTar(ctx, jars, "deps/", tree, report)
+	}
+	if err != nil {
 		return err
 	}
 	flink, err := Open(tree, ownOrigin)

@@ -12,8 +12,8 @@ import (
 	"flinkctl/internal/flinkconf"
 )
 
-// ErrNoJava means that nothing names a Java and none is on PATH.
-var ErrNoJava = advice.Errorf("Java is not installed").Next("Install a JDK (11 or 17 suits every supported Flink), or set JAVA_HOME.")
+// ErrNoJava means that there is no Java in JAVA_HOME, or with that unset on PATH.
+var ErrNoJava = advice.Errorf("Java is not installed").Next("Install a JDK (11 or 17 suits every supported Flink), or point JAVA_HOME at one.")
 
 // Java is a runtime on this machine.
 type Java struct {
@@ -25,16 +25,14 @@ var javaVersion = regexp.MustCompile(`(?m)^JAVA_VERSION="(\d+)`)
 
 // FindJava looks where Flink's scripts look.
 func FindJava(c flinkconf.Config) (Java, error) {
-	name := "java"
-	if home := cmp.Or(c.Get("env.java.home"), os.Getenv("JAVA_HOME")); home != "" {
+	name, home := "java", cmp.Or(c.Get("env.java.home"), os.Getenv("JAVA_HOME"))
+	// As there, a home that does not exist is passed over. It may be meant for the nodes.
+	if _, err := os.Stat(home); err == nil {
 		name = filepath.Join(home, "bin", "java")
 	}
 	path, err := exec.LookPath(name)
-	if err != nil && name == "java" {
-		return Java{}, ErrNoJava
-	}
 	if err != nil {
-		return Java{}, advice.Errorf("there is no Java at %s", name).Next("Correct JAVA_HOME, or env.java.home in Flink's configuration.")
+		return Java{}, ErrNoJava
 	}
 	java := Java{Path: path}
 	// The release file saves starting a JVM just to ask for its version.

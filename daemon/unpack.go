@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"slices"
 	"strings"
 
 	"flinkctl/internal/progress"
@@ -82,7 +83,7 @@ func unpackTar(ctx context.Context, archive, prefix, dir string, report progress
 	return context.Cause(ctx)
 }
 
-// unpackWheel extracts bin/ and conf/ from the apache-flink package.
+// unpackWheel extracts the folders of a distribution from one of Apache's Python packages.
 func unpackWheel(wheel, dir string) error {
 	archive, err := zip.OpenReader(wheel)
 	if err != nil {
@@ -97,9 +98,13 @@ func unpackWheel(wheel, dir string) error {
 	out := unpacker{root: root}
 	for _, entry := range archive.File {
 		name := strings.TrimPrefix(entry.Name, "pyflink/")
-		mode, wanted := map[string]fs.FileMode{"bin": 0o755, "conf": 0o644}[path.Dir(name)]
-		if !wanted || entry.FileInfo().IsDir() {
+		top, _, _ := strings.Cut(name, "/")
+		if !slices.Contains([]string{"bin", "conf", "lib", "opt", "plugins"}, top) || entry.FileInfo().IsDir() {
 			continue
+		}
+		mode := entry.Mode()
+		if top == "bin" {
+			mode = 0o755
 		}
 		content, err := entry.Open()
 		if err != nil {

@@ -78,7 +78,7 @@ func (m *Manager) RunTaskManager(ctx context.Context, s Session, own flinkconf.C
 	if worker.err == nil || s.Kind == Local && exists(recordDir(s.ID, "ending.json")) {
 		return nil
 	}
-	return advice.Errorf("%s", worker.lastWords()).Next("Its log is above.")
+	return advice.On(worker.lastWords(ctx)).Next("Its log is above.")
 }
 
 // joinSite returns the Flink and the settings with which a TaskManager can join s.

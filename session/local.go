@@ -67,7 +67,7 @@ func noteEnding(id, state, reason string) error {
 func (localBackend) list(_ context.Context, filter Filter) ([]Session, error) {
 	var sessions []Session
 	for _, r := range loadRecords(Local) {
-		if s := r.localSession(); filter.Ended || s.Live() {
+		if s := r.localSession(); r.isHere() && (filter.Ended || s.Live()) {
 			sessions = append(sessions, s)
 		}
 	}
@@ -76,7 +76,9 @@ func (localBackend) list(_ context.Context, filter Filter) ([]Session, error) {
 
 func (localBackend) get(_ context.Context, id string) (Session, error) {
 	r, err := loadRecord(id)
-	if errors.Is(err, fs.ErrNotExist) {
+	if err == nil && !r.isHere() {
+		err = advice.Errorf("%s is a local session of the machine %s", id, r.Host).Next("Manage it there.")
+	} else if errors.Is(err, fs.ErrNotExist) {
 		err = advice.Errorf("%w: %s", ErrUnknown, id).Next("\"flinkctl session list -a\" shows those that there are.")
 	}
 	if err != nil {
@@ -101,6 +103,7 @@ func (r record) localSession() Session {
 	default:
 		s.State, s.Reason = Failed, "its processes are gone"
 	}
+	s.Diagnostics = s.Reason
 	return s
 }
 
@@ -124,7 +127,7 @@ func (localBackend) stop(ctx context.Context, s Session, _ progress.Func) ([]Lef
 
 func (localBackend) sweep(ctx context.Context) (removed []Leftover, err error) {
 	for _, r := range loadRecords(Local) {
-		if s := r.localSession(); !s.Live() && exists(recordDir(r.ID, "processes")) {
+		if s := r.localSession(); r.isHere() && !s.Live() && exists(recordDir(r.ID, "processes")) {
 			gone, err := endLocal(ctx, s.ID, s.State, s.Reason)
 			if removed = append(removed, gone...); err != nil {
 				return removed, err

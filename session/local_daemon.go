@@ -2,18 +2,20 @@ package session
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"syscall"
 	"time"
 
 	"flinkctl/daemon"
+	"flinkctl/internal/diagnosis"
 	"flinkctl/internal/flinkconf"
 	"flinkctl/internal/flinkrest"
+	"flinkctl/internal/logs"
 )
 
 // site is where daemons on this machine keep their files, and how they show their output.
@@ -41,20 +43,20 @@ func openSite(id string, console io.Writer) (site, error) {
 // child is a daemon that this process started.
 type child struct {
 	daemon.Process
-	role daemon.Role
-	name string
-	logs string // the path of its logs, without .log or .out
-	done chan struct{}
-	err  error // set before done closes
+	role   daemon.Role
+	name   string
+	logDir string
+	done   chan struct{}
+	err    error // set before done closes
 }
 
 func (s site) start(role daemon.Role) (*child, error) {
-	c := &child{role: role, name: string(role), done: make(chan struct{})}
+	c := &child{role: role, name: string(role), logDir: filepath.Join(s.dir, "log"), done: make(chan struct{})}
 	class := daemon.LocalSessionClass
 	if role == daemon.TaskManager {
 		class, c.name = daemon.TaskManagerClass, c.name+"-"+flinkrest.NewID()[:6]
 	}
-	c.logs = filepath.Join(s.dir, "log", c.name)
+	logName := filepath.Join(c.logDir, c.name)
 	jvm, err := daemon.Daemon(role, class, s.settings)
 	if err != nil {
 		return nil, err
@@ -67,7 +69,7 @@ func (s site) start(role daemon.Role) (*child, error) {
 	jvm.Options = append([]string{"-Djava.io.tmpdir=" + filepath.Join(s.dir, "tmp")}, jvm.Options...)
 	jvm.Args = append(jvm.Args, "--configDir", filepath.Join(s.dir, "conf"))
 
-	out, err := os.OpenFile(c.logs+".out", os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	out, err := os.OpenFile(logName+".out", os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
 		return nil, err
 	}
@@ -76,7 +78,7 @@ func (s site) start(role daemon.Role) (*child, error) {
 	if s.console != nil {
 		output, suffix = s.console, "-console"
 	}
-	jvm.LogTo(c.logs+".log", s.flink.LogConfigurations(suffix)...)
+	jvm.LogTo(logName+".log", s.flink.LogConfigurations(suffix)...)
 	command, err := jvm.Process(s.flink, s.settings, filepath.Join(s.dir, "conf"))
 	if err == nil {
 		command.Stdout, command.Stderr, command.SysProcAttr = output, output, &syscall.SysProcAttr{Setsid: true}
@@ -115,30 +117,13 @@ func (c *child) end() {
 	<-c.done
 }
 
-var loggedError = regexp.MustCompile(`(?m)^\S+ \S+ (?:ERROR|FATAL) .* - .*\n((?:[^\d\n].*\n)*)`)
-
-// lastWords says why an exited daemon failed, from the end of its logs.
-func (c *child) lastWords() string {
-	cause := jvmChatter.ReplaceAllString(tail(c.logs+".out"), "")
-	if errors := loggedError.FindAllString(tail(c.logs+".log"), -1); len(errors) > 0 {
-		_, cause, _ = strings.Cut(errors[len(errors)-1], " - ")
-	} else if exists(c.logs + ".log") {
-		cause = "" // it got as far as running jobs, so .out is theirs
-	}
+// lastWords says how a daemon ended. A JobManager's logs are read by whoever asks why, so only a
+// TaskManager's are quoted.
+func (c *child) lastWords(ctx context.Context) error {
 	words := fmt.Sprintf("its %s ended (%v)", c.role, c.err)
-	if causes := flinkrest.Causes(cause); len(causes) > 0 {
-		words += ": " + causes[len(causes)-1]
+	if files, _ := logs.InDir(c.logDir); c.role == daemon.TaskManager {
+		entries, stderr := troubleIn(ctx, files, c.name)
+		words += ": " + diagnosis.OfTrace(strings.Join(entries, "\n") + stderr).Evidence[0]
 	}
-	return words
-}
-
-func tail(path string) string {
-	file, err := os.Open(path)
-	if err != nil {
-		return ""
-	}
-	defer file.Close()
-	_, _ = file.Seek(-64<<10, io.SeekEnd) // fails for a shorter file, which is then read whole
-	content, _ := io.ReadAll(file)
-	return string(content)
+	return errors.New(words)
 }

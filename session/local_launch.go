@@ -65,16 +65,20 @@ func (localBackend) complete(_ context.Context, plan *Plan) error {
 
 	c.SetDefault("io.tmp.dirs", recordDir(id, "tmp"), ours)
 	c.SetDefault("web.tmpdir", recordDir(id, "tmp"), ours)
-	// TaskManagers start alongside the JobManager, and by default would wait 10 s after finding it absent.
-	c.SetDefault("cluster.registration.error-delay", "100 ms", ours)
-	if !c.Has(flinkconf.SavepointDir) {
-		c.Force(flinkconf.SavepointDir, "file://"+store.Data("savepoints"), ours)
-	}
+	addLocalDefaults(c)
 	if _, _, err := c.Encode(plan.Flink.Version); err != nil {
 		return err
 	}
 	_, err = daemon.Daemon(daemon.TaskManager, daemon.TaskManagerClass, c)
 	return err
+}
+
+func addLocalDefaults(c flinkconf.Config) {
+	// TaskManagers start alongside the JobManager, and by default would wait 10 s after finding it absent.
+	c.SetDefault("cluster.registration.error-delay", "100 ms", ours)
+	if !c.Has(flinkconf.SavepointDir) {
+		c.Force(flinkconf.SavepointDir, "file://"+store.Data("savepoints"), ours)
+	}
 }
 
 func freePorts(host string, count int) ([]string, error) {

@@ -17,6 +17,7 @@ type Request struct {
 	Flags   flinkconf.Config // settings from flags such as -nm and -tm
 	Dynamic flinkconf.Config // -D pairs, which win, and which jobs inherit
 	Warm    int              // slots to keep ready
+	Insist  bool             // start although the queue is too small for a TaskManager
 	NoUse   bool             // leave the default session as it is
 	Bind    string           // the address that local daemons listen on, if not loopback
 	Program *Program         // makes it a cluster in application mode

@@ -17,10 +17,12 @@ type record struct {
 	Name    string         `json:"name"`
 	Started time.Time      `json:"started"`
 	Starter daemon.Process `json:"starter"`
+	Host    string         `json:"host"` // of the starter; a home directory may be shared between machines
 	Flags   store.Settings `json:"flags"`
 	Dynamic store.Settings `json:"dynamic"`
 
-	StagingBase string `json:"stagingBase,omitempty"` // on YARN
+	StagingBase      string   `json:"stagingBase,omitempty"` // on YARN
+	ResourceManagers []string `json:"resourceManagers,omitempty"`
 
 	FlinkHome string `json:"flinkHome,omitempty"` // locally
 	URL       string `json:"url,omitempty"`
@@ -28,6 +30,12 @@ type record struct {
 
 func recordDir(id string, elem ...string) string {
 	return store.State("sessions", id, filepath.Join(elem...))
+}
+
+// isHere reports whether the record's process numbers mean anything on this machine.
+func (r record) isHere() bool {
+	host, _ := os.Hostname()
+	return r.Host == host
 }
 
 func loadRecord(id string) (record, error) {
@@ -40,8 +48,9 @@ func loadRecord(id string) (record, error) {
 func (r record) save() error { return store.Save(recordDir(r.ID, "session.json"), r) }
 
 func newRecord(plan *Plan) record {
+	host, _ := os.Hostname()
 	return record{
-		ID: plan.Session.ID, Name: plan.Session.Name, Started: time.Now(), Starter: daemon.Self(),
+		Host: host, ID: plan.Session.ID, Name: plan.Session.Name, Started: time.Now(), Starter: daemon.Self(),
 		Flags: plan.request.Flags.Values(), Dynamic: plan.request.Dynamic.Values(),
 	}
 }

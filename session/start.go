@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	"flinkctl/internal/advice"
 	"flinkctl/internal/poll"
 	"flinkctl/internal/progress"
 	"flinkctl/internal/secret"
@@ -84,13 +83,4 @@ func (m *Manager) AwaitReady(ctx context.Context, id string, report progress.Fun
 		err = fmt.Errorf("%w while %s waited: %s", err, id, reason)
 	}
 	return s, err
-}
-
-// Ended explains why a session that should be live is not.
-func (m *Manager) Ended(_ context.Context, s Session) error {
-	cause := advice.Errorf("session %s %w as %s: %s", s, ErrEnded, s.State, s.Reason)
-	if s.Kind == Local {
-		return cause.Next("Its logs are in %s.", recordDir(s.ID, "log"))
-	}
-	return cause.Next("If it got as far as a container, \"yarn logs -applicationId %s\" has the rest.", s.ID)
 }

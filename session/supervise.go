@@ -81,7 +81,7 @@ func (s *supervisor) run(ctx context.Context, id string, console io.Writer, onRe
 			return nil
 		case <-s.jobManager.done:
 			if s.jobManager.err != nil {
-				return errors.New(s.jobManager.lastWords())
+				return s.jobManager.lastWords(ctx)
 			}
 			return nil
 		case <-time.After(300 * time.Millisecond):
@@ -95,7 +95,7 @@ func (s *supervisor) run(ctx context.Context, id string, console io.Writer, onRe
 func (s *supervisor) isReady(ctx context.Context) (bool, error) {
 	for _, c := range append([]*child{s.jobManager}, s.workers...) {
 		if c.exited() {
-			return false, errors.New(c.lastWords())
+			return false, c.lastWords(ctx)
 		}
 	}
 	if overview, err := s.client.Overview(ctx); err != nil || overview.TaskManagers < s.keep {

@@ -13,8 +13,8 @@ import (
 
 	"flinkctl/internal/advice"
 	"flinkctl/internal/dfs"
+	"flinkctl/internal/diagnosis"
 	"flinkctl/internal/flinkconf"
-	"flinkctl/internal/flinkrest"
 	"flinkctl/internal/hadoopconf"
 	"flinkctl/internal/progress"
 	"flinkctl/internal/secret"
@@ -58,11 +58,14 @@ func (b *yarnBackend) get(ctx context.Context, id string) (Session, error) {
 		return Session{}, advice.Errorf("%w: YARN does not know %s", ErrUnknown, id).Next("\"flinkctl session list -a\" shows those that it knows.")
 	case err != nil:
 		return Session{}, err
-	case !isFlink(report) && !report.HasEnded():
+	case !isFlink(report) && (report.State == Running || slices.Contains(otherEngines, report.Type)):
 		return Session{}, advice.Errorf("%s (%s) is of type %s, not a Flink cluster", id, report.Name, report.Type).Next("\"flinkctl session list\" shows those that are.")
 	}
 	return fromReport(report), nil
 }
+
+// otherEngines are known not to be Flink even before their masters have registered.
+var otherEngines = []string{"SPARK", "MAPREDUCE", "TEZ", "YARN", "yarn-service"}
 
 // isFlink also sees through a custom type: Flink alone registers its web port as its RPC port.
 func isFlink(r yarn.Report) bool {
@@ -78,7 +81,7 @@ var neverPlaced = regexp.MustCompile(`not yet activated|waiting for resources to
 func fromReport(r yarn.Report) Session {
 	s := Session{
 		ID: r.ID.String(), Name: r.Name, State: r.State, Kind: YARN, User: r.User, Queue: r.Queue, Started: r.Started, Ended: r.Ended,
-		Reason: secret.Text(summarize(r.Diagnostics)), Diagnostics: r.Diagnostics, Attempt: r.Attempt, Application: slices.Contains(r.Tags, applicationTag),
+		Reason: secret.Text(diagnosis.Gist(r.Diagnostics)), Diagnostics: r.Diagnostics, Attempt: r.Attempt, Application: slices.Contains(r.Tags, applicationTag),
 	}
 	switch {
 	case r.State == Running && r.Port > 0:
@@ -95,28 +98,6 @@ func fromReport(r yarn.Report) Session {
 	}
 	return s
 }
-
-var (
-	timestamp   = regexp.MustCompile(`\[\w{3} \w{3} \d[^]]*\] ?|\[\d{4}-\d\d-\d\d [\d:.]+\]`)
-	exitCode    = regexp.MustCompile(`exitCode: (-?\d+)`)
-	stderrTail  = regexp.MustCompile(`(?s)Last 4096 bytes of \S*stderr :\n(.*?)(?:\n\[\d{4}-|\nFor more detailed output|$)`)
-	boilerplate = regexp.MustCompile(`(?s)\s*(For more detailed output|Dump of the process-tree).*`)
-)
-
-// summarize cuts YARN's diagnostics down to one line, in YARN's own words.
-func summarize(diagnostics string) string {
-	code, stderr := exitCode.FindStringSubmatch(diagnostics), stderrTail.FindStringSubmatch(diagnostics)
-	if code == nil || stderr == nil {
-		return strings.Join(flinkrest.Causes(timestamp.ReplaceAllString(boilerplate.ReplaceAllString(diagnostics, ""), "")), " ")
-	}
-	summary := "its JobManager exited with code " + code[1]
-	if causes := flinkrest.Causes(jvmChatter.ReplaceAllString(stderr[1], "")); len(causes) > 0 {
-		summary += ": " + causes[len(causes)-1]
-	}
-	return summary
-}
-
-var jvmChatter = regexp.MustCompile(`(?m)^(SLF4J|WARNING|Picked up|NOTE:|log4j:).*\n?`)
 
 func (b *yarnBackend) use(ctx context.Context, s Session, inherited map[string]string, report progress.Func) error {
 	before, _ := b.properties.Read()

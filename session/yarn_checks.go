@@ -7,8 +7,10 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"flinkctl/internal/advice"
 	"flinkctl/internal/flinkconf"
@@ -86,6 +88,34 @@ func judgeQueue(queues []yarn.Queue, name string) error {
 		problem = "does not exist"
 	}
 	return advice.Errorf("the queue %q %s", name, problem).Next("Choose one of: %s", strings.Join(usable, ", "))
+}
+
+// roomPatience is all that a start waits for YARN's web port, which may be behind a firewall.
+const roomPatience = 400 * time.Millisecond
+
+// checkRoom refuses a queue in which a job would say RUNNING and wait for ever.
+func (b *yarnBackend) checkRoom(ctx context.Context, plan *Plan) error {
+	submission := &plan.yarn.submission
+	if submission.Queue == "" || submission.NodeLabel != "" || plan.request.Insist {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, roomPatience)
+	defer cancel()
+	rooms, _ := b.client.Rooms(ctx)
+	master, worker := submission.Capacity.MemoryMB, megabytes(plan.TaskManager.Process)
+	rooms = slices.DeleteFunc(rooms, func(r yarn.Room) bool { return !r.Is(submission.Queue) })
+	if len(rooms) == 1 && rooms[0].Limit > 0 && master+worker > rooms[0].Limit {
+		return advice.Errorf("the queue %s holds %d MB at most, and a JobManager of %d MB with one TaskManager of %d MB needs more", rooms[0].Path, rooms[0].Limit, master, worker).
+			Next("Use a smaller -jm and -tm, or another queue. If the cluster grows on demand, add --yes.")
+	}
+	return nil
+}
+
+func (b *yarnBackend) warnOfVirtualMemory(plan *Plan) {
+	ratio, err := strconv.ParseFloat(b.files.Conf.Get("yarn.nodemanager.vmem-pmem-ratio"), 64)
+	if err == nil && ratio < 2.1 && !b.files.Conf.Is("yarn.nodemanager.vmem-check-enabled", "false") {
+		plan.notice("yarn.nodemanager.vmem-pmem-ratio is %g. A JVM reserves more than that, so YARN may kill the daemons.", ratio)
+	}
 }
 
 // checkClusterID refuses an id that a live cluster uses: both would run the same recovered jobs.

@@ -37,7 +37,7 @@ func (b *yarnBackend) launch(ctx context.Context, plan *Plan, report progress.Fu
 	launch := &plan.yarn
 	submission := launch.submission
 	r := newRecord(plan)
-	r.StagingBase = launch.area.Base.String()
+	r.StagingBase, r.ResourceManagers = launch.area.Base.String(), b.client.Addresses
 	if err := r.save(); err != nil {
 		return err
 	}

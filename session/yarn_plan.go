@@ -52,16 +52,19 @@ func (b *yarnBackend) complete(ctx context.Context, plan *Plan) (err error) {
 	})
 	group.Go(func() error { return b.checkNodes(groupCtx) })
 	group.Go(func() error { return b.checkQueue(groupCtx, launch.submission.Queue) })
+	var tooSmall error // reported last, since a container that no queue allows is the better reason
+	group.Go(func() error { tooSmall = b.checkRoom(groupCtx, plan); return nil })
 	group.Go(func() error { return b.checkClusterID(groupCtx, plan) })
 	group.Go(func() error { return launch.area.Check(groupCtx) })
 	group.Go(func() (err error) { launch.shipment, err = gather(groupCtx, launch.area, plan); return err })
-	if err := group.Wait(); err != nil {
+	if err := cmp.Or(group.Wait(), tooSmall); err != nil {
 		return err
 	}
 
 	plan.Flink.Version = cmp.Or(launch.shipment.version, plan.Flink.Version)
 	plan.Session.ID, plan.Session.Name, plan.Session.Queue = launch.submission.ID.String(), launch.submission.Name, launch.submission.Queue
 	plan.Staging = launch.area.Dir(launch.submission.ID).String()
+	b.warnOfVirtualMemory(plan)
 	b.dropStandaloneSettings(plan)
 	addYARNSettings(plan)
 	if err := addConfiguration(plan); err != nil {

@@ -100,18 +100,22 @@ func removeStaging(ctx context.Context, area staging.Area, id yarn.AppID) (remov
 	return removed, os.RemoveAll(recordDir(id.String()))
 }
 
+// records returns those of this cluster's applications.
+func (b *yarnBackend) records() []record {
+	return slices.DeleteFunc(loadRecords(YARN), func(r record) bool { return !slices.Equal(r.ResourceManagers, b.client.Addresses) })
+}
+
 // areas returns every staging base that the user's applications are known to use.
 func (b *yarnBackend) areas() []staging.Area {
 	content, _ := b.properties.Read()
 	bases := []string{b.config.Get(flinkconf.StagingDir), "", content.Settings[flinkconf.StagingDir]}
-	for _, r := range loadRecords(YARN) {
+	for _, r := range b.records() {
 		bases = append(bases, r.StagingBase)
 	}
 	var areas []staging.Area
 	for _, base := range bases {
 		area, err := staging.Open(b.files, base)
-		// A record may come from another cluster, whose NameNode is not ours to dial.
-		if err == nil && !slices.Contains(areas, area) && (len(areas) == 0 || area.Base.Authority == areas[0].Base.Authority) {
+		if err == nil && !slices.Contains(areas, area) {
 			areas = append(areas, area)
 		}
 	}

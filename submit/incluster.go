@@ -99,10 +99,10 @@ func (s *submission) arrived(ctx context.Context, jobID string, mayBeOnItsWay bo
 func (s *submission) mainFailed(ctx context.Context, trace string, cause error) error {
 	for _, job := range s.jobs {
 		if latest, found, _ := lookUp(ctx, job.Session, job.ID); found && !latest.Live() && latest.State != "FINISHED" {
-			return failure(ctx, latest)
+			return s.manager.failure(ctx, latest)
 		}
 	}
-	return withRemedy(fmt.Errorf("main() failed: %w", cause), trace)
+	return explained(fmt.Errorf("main() failed: %w", cause), trace)
 }
 
 func (s *submission) uploadJar(ctx context.Context) (string, error) {

@@ -35,10 +35,11 @@ type Job struct {
 	Tasks       flinkrest.Tasks `json:"tasks"`
 
 	Session session.Session `json:"-"`
+	changed time.Time
 }
 
 func newJob(s session.Session, j flinkrest.Job) Job {
-	return Job{j.ID, j.Name, j.State, s.ID, s.Name, j.Started.Time(), j.Ended.Time(), j.Tasks, s}
+	return Job{j.ID, j.Name, j.State, s.ID, s.Name, j.Started.Time(), j.Ended.Time(), j.Tasks, s, j.Changed.Time()}
 }
 
 // Live reports whether the job's state is not final.
@@ -202,7 +203,7 @@ func lookUp(ctx context.Context, s session.Session, id string) (job Job, found b
 func (m *Manager) await(ctx context.Context, s *session.Session, check func() (bool, error)) error {
 	return poll.Until(ctx, func() (bool, error) {
 		if !s.Live() {
-			return false, m.Sessions.Ended(ctx, *s)
+			return false, m.ended(ctx, *s)
 		}
 		done, err := check()
 		if !poll.IsOutage(err) {
@@ -231,4 +232,12 @@ func (m *Manager) follow(ctx context.Context, job Job, done func(Job) (bool, err
 		return done(job)
 	})
 	return job, err
+}
+
+// ended explains the end of a cluster, which for one of a job's own may be that job's failure.
+func (m *Manager) ended(ctx context.Context, s session.Session) error {
+	if s.State != session.Failed {
+		return m.Sessions.Ended(ctx, s)
+	}
+	return m.Why(ctx, Subject{Session: s}).Err(fmt.Errorf("session %s %w as %s", s, session.ErrEnded, s.State))
 }

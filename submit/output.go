@@ -56,6 +56,9 @@ func (c *traceCatcher) line(line string) {
 		}
 	case trimmed == "The program finished with the following exception:":
 		c.catching, c.held = true, ""
+	case strings.HasPrefix(line, "org.apache.flink.client.program.ProgramAbortException"): // how a Python program fails
+		c.catching = true
+		c.trace.WriteString(line)
 	case strings.Trim(trimmed, "-") == "" && len(c.held) < maxLineSize:
 		c.held += line
 	default:

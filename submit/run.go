@@ -223,7 +223,7 @@ func (s *submission) conclude(ctx context.Context, job Job) (Job, error) {
 	case job.SessionID == "": // Flink's client ran it somewhere that we do not manage
 		return job, nil
 	case s.Wait:
-		return s.manager.awaitRunning(ctx, job, 2, s.report)
+		return s.manager.awaitRunning(ctx, job, 2*time.Second, s.report)
 	case !s.Detached && s.InCluster:
 		return s.stayAttached(ctx, job)
 	}
@@ -231,7 +231,7 @@ func (s *submission) conclude(ctx context.Context, job Job) (Job, error) {
 		job = latest
 	}
 	if job.State == "FAILED" && s.InCluster { // on the other route, main() has had its say
-		return job, failure(ctx, job)
+		return job, s.manager.failure(ctx, job)
 	}
 	return job, nil
 }
@@ -246,7 +246,7 @@ func (s *submission) stayAttached(ctx context.Context, job Job) (Job, error) {
 		job, _ = s.manager.Cancel(cleanup, job, s.report)
 	}
 	if err == nil && job.State != "FINISHED" {
-		err = failure(ctx, job)
+		err = s.manager.failure(ctx, job)
 	}
 	return job, err
 }

@@ -48,7 +48,7 @@ func checkTasksRun(job Job) error {
 	}
 	if !job.AllRunning() {
 		return advice.Errorf("job %s is %s with %d of its %d tasks running, and a snapshot needs them all", job, job.State, job.Tasks.Running, job.Tasks.Total).
-			Next("The job is unchanged. Try again once they run.")
+			Next("The job is unchanged. \"flinkctl why %s\" says what they wait for.", job.ID)
 	}
 	return nil
 }
@@ -154,14 +154,8 @@ func (m *Manager) finish(ctx context.Context, saved Saved, after flinkrest.After
 	return saved, nil
 }
 
-var directoryRefused = regexp.MustCompile(`Failed to create savepoint directory at \S+`)
-
 func snapshotFailure(kind string, job Job, trace string) error {
-	cause := flinkrest.Cause(trace)
-	if where := directoryRefused.FindString(trace); where != "" && !directoryRefused.MatchString(cause) {
-		cause = where + ": " + cause
-	}
-	return withRemedy(fmt.Errorf("the %s of %s %w, and the job was not stopped: %s", kind, job, ErrSnapshotFailed, cause), trace)
+	return explained(fmt.Errorf("the %s of %s %w, and the job was not stopped: %s", kind, job, ErrSnapshotFailed, flinkrest.Cause(trace)), trace)
 }
 
 func (m *Manager) awaitOutcome(ctx context.Context, s *session.Session, ask func(flinkrest.Client) (flinkrest.Outcome, error)) (outcome flinkrest.Outcome, err error) {
@@ -200,7 +194,7 @@ func (m *Manager) Dispose(ctx context.Context, s session.Session, path string, r
 	}
 	outcome, err := m.awaitOutcome(ctx, &s, func(c flinkrest.Client) (flinkrest.Outcome, error) { return c.DisposalOutcome(ctx, trigger) })
 	if err == nil && outcome.Failure != "" {
-		err = withRemedy(fmt.Errorf("the savepoint was not deleted: %s", flinkrest.Cause(outcome.Failure)), outcome.Failure)
+		err = explained(fmt.Errorf("the savepoint was not deleted: %s", flinkrest.Cause(outcome.Failure)), outcome.Failure)
 	}
 	return err
 }

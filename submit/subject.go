@@ -105,3 +105,11 @@ func (m *Manager) endedSubject(ctx context.Context, within session.Session, list
 	}
 	return SubjectOf(job), err
 }
+
+// State is the job's state, or the session's.
+func (s Subject) State() string {
+	if s.Job == nil {
+		return s.Session.State
+	}
+	return cmp.Or(s.Job.State, "gone")
+}

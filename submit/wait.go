@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"flinkctl/internal/advice"
+	"flinkctl/internal/diagnosis"
 	"flinkctl/internal/flinkrest"
 	"flinkctl/internal/poll"
 	"flinkctl/internal/progress"
@@ -20,30 +20,40 @@ var ErrJobFailed = errors.New("job")
 // settleTime is long enough for a job that fails on its first record to do so.
 const settleTime = 250 * time.Millisecond
 
-// awaitRunning returns once every task runs, or the job has finished. It gives up when the job has
-// failed more often than tolerated.
-func (m *Manager) awaitRunning(ctx context.Context, job Job, tolerated int, report progress.Func) (Job, error) {
+// explainAfter is how long tasks may wait for slots before, and between, looks at why.
+const explainAfter = 6 * time.Second
+
+// awaitRunning returns once every task runs, or the job has finished. It gives up on a job that is
+// still failing the tolerated time after its first failure.
+func (m *Manager) awaitRunning(ctx context.Context, job Job, tolerated time.Duration, report progress.Func) (Job, error) {
 	report.Step("Waiting for the tasks of %s to run", job)
-	var runningSince time.Time
-	failures, previous, reason := 0, "", ""
+	var runningSince, firstFailure time.Time
+	reason, explainAt := "", time.Now().Add(explainAfter)
 	job, err := m.follow(ctx, job, func(job Job) (bool, error) {
-		if job.State == "RESTARTING" && previous != job.State {
-			failures++
+		// Between two restarts a job may run too briefly for a poll to see, so they cannot be counted.
+		restarting := job.State == "RESTARTING"
+		if restarting && firstFailure.IsZero() {
+			firstFailure = job.changed
 		}
-		previous = job.State
 		switch {
 		case job.State == "FINISHED":
 			return true, nil
-		case !job.Live() || failures > tolerated:
-			return false, failure(ctx, job)
+		case !job.Live() || restarting && job.changed.Sub(firstFailure) >= tolerated:
+			return false, m.failure(ctx, job)
 		case !job.AllRunning():
 			runningSince = time.Time{}
 		case runningSince.IsZero():
 			runningSince = time.Now()
 		}
-		if now := waitsFor(job); now != reason {
-			reason = now
-			report(progress.Waiting{Reason: reason})
+		if job.Starved() && time.Now().After(explainAt) {
+			finding := m.whyJob(ctx, job)
+			if finding.Hopeless {
+				return false, stuck(job, finding, "cannot run")
+			}
+			if explainAt = time.Now().Add(explainAfter); finding.Cause != reason {
+				reason = finding.Cause
+				report.Notice("%s %s", finding.Evidence[0], reason)
+			}
 		}
 		return job.AllRunning() && time.Since(runningSince) >= settleTime, nil
 	})
@@ -58,13 +68,6 @@ func finishedWithCluster(job Job, err error) (Job, error) {
 	return job, err
 }
 
-func waitsFor(job Job) string {
-	if !job.Starved() {
-		return ""
-	}
-	return fmt.Sprintf("%d of its %d tasks have no slot yet", job.Tasks.Scheduled, job.Tasks.Total)
-}
-
 // awaitEnd returns once the job's state is final, or its cluster has ended.
 func (m *Manager) awaitEnd(ctx context.Context, job Job, stateIfClusterEnds string) (Job, error) {
 	job, err := m.follow(ctx, job, func(job Job) (bool, error) { return !job.Live(), nil })
@@ -75,27 +78,23 @@ func (m *Manager) awaitEnd(ctx context.Context, job Job, stateIfClusterEnds stri
 }
 
 // failure says why a job is not running.
-func failure(ctx context.Context, job Job) error {
-	client := job.Session.Client()
+func (m *Manager) failure(ctx context.Context, job Job) error {
 	if job.State == "CANCELED" {
 		return fmt.Errorf("%w %s was cancelled", ErrJobFailed, job)
 	}
+	finding := m.whyJob(ctx, job)
 	if !job.Live() {
-		trace, _ := client.FinalFailure(ctx, job.ID)
-		return withRemedy(fmt.Errorf("%w %s failed: %s", ErrJobFailed, job, flinkrest.Cause(trace)), trace)
-	}
-	var trace string
-	limited, cancel := context.WithTimeout(ctx, 2*flinkrest.CacheLife)
-	defer cancel()
-	_ = poll.Until(limited, func() (bool, error) {
-		failures, err := client.Failures(limited, job.ID)
-		if len(failures) > 0 {
-			trace = failures[0].Trace
+		if now, err := m.Sessions.Get(ctx, job.SessionID); finding.Kind == diagnosis.Unknown && len(finding.Evidence) == 0 && err == nil && now.Application {
+			// Its cluster is going down with it, and only the log is left to ask.
+			return m.await(ctx, &now, func() (bool, error) { return false, poll.Outage(finding.Err(ErrJobFailed)) })
 		}
-		return trace != "", err
-	})
-	return advice.Errorf("%w %s keeps restarting: %s", ErrJobFailed, job, flinkrest.Cause(trace)).
-		Next("It is still on the cluster. \"flinkctl cancel %s\" ends it.", job.ID)
+		return finding.Err(fmt.Errorf("%w %s failed", ErrJobFailed, job))
+	}
+	return stuck(job, finding, "keeps restarting")
+}
+
+func stuck(job Job, finding diagnosis.Finding, how string) error {
+	return finding.Err(fmt.Errorf("%w %s %s, and is still on its cluster", ErrJobFailed, job, how))
 }
 
 // Cancel returns once the job has ended.

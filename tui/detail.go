@@ -103,14 +103,14 @@ func (m *model) jobBox(job submit.Job, width, height int) string {
 		facts = append(facts, fact("Savepoint", plain(text.Age(time.Since(savepoint.Time.Time()))+" ago, "+savepoint.Path), width)...)
 	}
 	if job.Starved() {
-		facts = append(facts, fact("Waits", cell{fmt.Sprintf("for a TaskManager: %d of %d tasks have no slot", job.Tasks.Scheduled, job.Tasks.Total), theme.Busy}, width)...)
+		facts = append(facts, fact("Waits", cell{fmt.Sprintf("for a TaskManager: %d of %d tasks have no slot. w explains.", job.Tasks.Scheduled, job.Tasks.Total), theme.Busy}, width)...)
 	}
 	if len(d.failures) > 0 {
 		last := d.failures[0]
 		failure := fact("Failure", cell{text.Age(time.Since(last.Time.Time())) + " ago: " + flinkrest.Cause(last.Trace), theme.Bad}, width)
 		facts = append(facts, failure[:min(3, len(failure))]...)
 	}
-	operators := table{
+	operators := &table{
 		columns: []column{{"OPERATOR", 0, 0}, {"STATE", 12, 0}, {"TASKS", 7, 0}, {"RECEIVED", 10, 70}, {"SENT", 10, 70}},
 		count:   len(d.vertices), selected: -1,
 		row: func(i int) []cell {
@@ -121,8 +121,8 @@ func (m *model) jobBox(job submit.Job, width, height int) string {
 				dim(fmt.Sprint(v.Metrics.In)), dim(fmt.Sprint(v.Metrics.Out)),
 			}
 		},
-	}.lines(width-2, height-3-len(facts))
-	return box(title, theme.Dim, width, height, slices.Concat(operators, []string{""}, facts))
+	}
+	return box(title, theme.Dim, width, height, slices.Concat(operators.lines(width-2, height-3-len(facts)), []string{""}, facts))
 }
 
 func checkpointSummary(c flinkrest.Checkpoints) cell {

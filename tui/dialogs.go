@@ -120,11 +120,8 @@ type picker struct {
 }
 
 func (p *picker) press(m *model, key tea.KeyMsg) tea.Cmd {
+	p.step(key.String())
 	switch key.String() {
-	case "j", "down":
-		p.selected = min(p.selected+1, p.count-1)
-	case "k", "up":
-		p.selected = max(p.selected-1, 0)
 	case "enter":
 		m.show(nil)
 		return p.pick(m, p.selected)

@@ -99,7 +99,13 @@ type table struct {
 	focused  bool
 }
 
-func (t table) lines(width, height int) []string {
+// step moves the selection if the key is one that does.
+func (t *table) step(key string) {
+	by := map[string]int{"j": 1, "down": 1, "k": -1, "up": -1, "pgdown": 10, "pgup": -10, "g": -t.count, "G": t.count}[key]
+	t.selected = max(min(t.selected+by, t.count-1), 0)
+}
+
+func (t *table) lines(width, height int) []string {
 	rest := width - 2
 	for _, c := range t.columns {
 		if c.need <= width && c.width > 0 {

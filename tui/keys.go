@@ -64,6 +64,8 @@ func bindings() []binding {
 		{"u", "upgrade", "upgrade", "upgrade it to another jar, keeping its state", aLiveJob, (*model).upgradeJob},
 		{"R", "restore", "", "restore an ended job from a snapshot", nil, (*model).restoreJob},
 		{"l", "logs", "logs", "show the logs", aSession, (*model).openLogs},
+		{"w", "why", "why", "say why it waits, restarts or has died", aSession, (*model).explain},
+		{"C", "clean", "", "show what ended applications left behind", nil, (*model).openClean},
 		{"U", "use", "", "make the selected session the default", aManagedSession, (*model).useSession},
 		{"X", "", "", "stop the selected session", aManagedSession, func(m *model) tea.Cmd { return m.stopSession(true) }},
 		{"", "stop", "", "stop it, asking only if it has jobs", aManagedSession, func(m *model) tea.Cmd { return m.stopSession(false) }},

@@ -23,6 +23,12 @@ type overlay interface {
 	hints() []hint
 }
 
+// screen is an overlay that takes the place of all panes, and has its own status line.
+type screen interface {
+	overlay
+	status() string
+}
+
 type pane int
 
 const (

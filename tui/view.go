@@ -22,7 +22,7 @@ type layout struct{ top, bottom, sessions, activity int }
 func layoutFor(width, height int) layout {
 	body := height - 3
 	l := layout{top: min(max(body*2/5, 5), 18), sessions: min(max(width*2/5, 30), 72)}
-	if l.bottom = body - l.top; width >= 140 {
+	if l.bottom = body - l.top; width >= 140 && height >= 30 {
 		l.activity = l.sessions
 	}
 	return l
@@ -35,7 +35,7 @@ func (m *model) View() string {
 	status := m.statusLine()
 	var body string
 	switch o := m.overlay.(type) {
-	case *logView:
+	case screen:
 		body, status = o.view(m), o.status()
 	case *prompt:
 		body, status = m.panes(), o.view(m)

@@ -159,3 +159,21 @@ func status(info fs.FileInfo) *hdfs.FileStatus {
 	status, _ := info.Sys().(*hdfs.FileStatus)
 	return status
 }
+
+// Size returns the bytes in a tree, before replication.
+func (f *FS) Size(ctx context.Context, p Path) (size int64, err error) {
+	err = f.do(ctx, p, func(c *hdfs.Client) error {
+		summary, err := c.GetContentSummary(p.Name)
+		if err == nil {
+			size = summary.Size()
+		}
+		return err
+	})
+	return size, err
+}
+
+// ReadFile returns the content of a small file.
+func (f *FS) ReadFile(ctx context.Context, p Path) (content []byte, err error) {
+	err = f.do(ctx, p, func(c *hdfs.Client) (err error) { content, err = c.ReadFile(p.Name); return err })
+	return content, err
+}

@@ -3,6 +3,7 @@ package flinkrest
 import (
 	"context"
 	"net/http"
+	"strconv"
 	"time"
 )
 
@@ -13,6 +14,7 @@ type Job struct {
 	State   string `json:"state"`
 	Started Millis `json:"start-time"`
 	Ended   Millis `json:"end-time"`
+	Changed Millis `json:"last-modification"` // when one of its tasks last changed state
 	Tasks   Tasks  `json:"tasks"`
 }
 
@@ -56,6 +58,7 @@ func (c Client) Cancel(ctx context.Context, jobID string) error {
 
 // Vertex is a chain of operators.
 type Vertex struct {
+	ID          string         `json:"id"`
 	Name        string         `json:"name"`
 	Parallelism int            `json:"parallelism"`
 	Status      string         `json:"status"`
@@ -85,14 +88,18 @@ func (c Client) Parallelism(ctx context.Context, jobID string) (int, error) {
 
 // Failure is one entry of a job's exception history.
 type Failure struct {
-	Trace string `json:"stacktrace"`
-	Task  string `json:"taskName"`
-	Time  Millis `json:"timestamp"`
+	Trace       string `json:"stacktrace"`
+	Task        string `json:"taskName"`
+	TaskManager string `json:"taskManagerId"`
+	Time        Millis `json:"timestamp"`
 }
+
+// MaxFailures is how many a JobManager keeps by default.
+const MaxFailures = 16
 
 // Failures returns a job's latest failures, newest first.
 func (c Client) Failures(ctx context.Context, jobID string) ([]Failure, error) {
-	reply, err := get[struct{ ExceptionHistory struct{ Entries []Failure } }](ctx, c, "/jobs/"+jobID+"/exceptions?maxExceptions=16")
+	reply, err := get[struct{ ExceptionHistory struct{ Entries []Failure } }](ctx, c, "/jobs/"+jobID+"/exceptions?maxExceptions="+strconv.Itoa(MaxFailures))
 	return reply.ExceptionHistory.Entries, err
 }
 
@@ -110,4 +117,25 @@ func (c Client) FinalFailure(ctx context.Context, jobID string) (string, error) 
 		Result result `json:"job-execution-result"`
 	}](ctx, c, "/jobs/"+jobID+"/execution-result")
 	return reply.Result.Cause.Trace, err
+}
+
+// Load is the largest shares of time that one of a vertex's tasks spends working, and waiting for
+// room downstream. Known is false until the JobManager has fetched its metrics.
+type Load struct {
+	Busy, BackPressured float64
+	Known               bool
+}
+
+// Load returns how hard a vertex works.
+func (c Client) Load(ctx context.Context, jobID, vertexID string) (Load, error) {
+	reply, err := get[struct {
+		Subtasks []struct{ BusyRatio, Ratio any } // a number, or "NaN"
+	}](ctx, c, "/jobs/"+jobID+"/vertices/"+vertexID+"/backpressure")
+	load := Load{Known: len(reply.Subtasks) > 0}
+	for _, task := range reply.Subtasks {
+		busy, _ := task.BusyRatio.(float64)
+		held, _ := task.Ratio.(float64)
+		load.Busy, load.BackPressured = max(load.Busy, busy), max(load.BackPressured, held)
+	}
+	return load, err
 }

@@ -36,18 +36,19 @@ func (c Client) CheckpointConfig(ctx context.Context, jobID string) (CheckpointC
 	return orZero(get[CheckpointConfig](ctx, c, "/jobs/"+jobID+"/checkpoints/config"))
 }
 
-// Checkpoint is a completed checkpoint or savepoint.
+// Checkpoint is a checkpoint or savepoint.
 type Checkpoint struct {
-	ID   int64  `json:"id"`
-	Path string `json:"external_path"`
-	Size int64  `json:"state_size"`
-	Time Millis `json:"latest_ack_timestamp"`
+	ID      int64  `json:"id"`
+	Path    string `json:"external_path"`
+	Size    int64  `json:"state_size"`
+	Time    Millis `json:"latest_ack_timestamp"`
+	Failure string `json:"failure_message"`
 }
 
 // Checkpoints is a job's checkpoint statistics.
 type Checkpoints struct {
 	Counts struct{ Completed, Failed int }
-	Latest struct{ Completed, Savepoint, Restored *Checkpoint }
+	Latest struct{ Completed, Savepoint, Restored, Failed *Checkpoint }
 }
 
 // Checkpoints returns the zero value for a job that cannot checkpoint.

@@ -149,6 +149,9 @@ func (c *Conf) List(key string) []string {
 	return items
 }
 
+// Origin returns the file and line that set a property.
+func (c *Conf) Origin(key string) string { return c.properties[key].origin }
+
 // Is reports whether a property has the given value, in any case.
 func (c *Conf) Is(key, value string) bool { return strings.EqualFold(c.Get(key), value) }
 

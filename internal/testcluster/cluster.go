@@ -30,7 +30,7 @@ type Cluster struct {
 	Dir     string
 	hadoop  string
 	port    int
-	daemons []*exec.Cmd
+	daemons map[string]*exec.Cmd
 }
 
 // description lets another process use a cluster that is running already.
@@ -41,14 +41,14 @@ type description struct {
 
 // Start formats and starts a cluster in dir, which must be empty.
 func Start(ctx context.Context, dir string) (_ *Cluster, err error) {
-	c := &Cluster{Dir: dir}
+	c := &Cluster{Dir: dir, daemons: map[string]*exec.Cmd{}}
 	if c.hadoop, err = fetchHadoop(); err != nil {
 		return nil, err
 	}
 	if c.port, err = freePorts(); err != nil {
 		return nil, err
 	}
-	if err := errors.Join(c.writeFiles(), store.Save(c.path("cluster.json"), description{c.hadoop, c.port})); err != nil {
+	if err := errors.Join(c.writeFiles(nil), store.Save(c.path("cluster.json"), description{c.hadoop, c.port})); err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, 3*time.Minute)
@@ -63,7 +63,7 @@ func Start(ctx context.Context, dir string) (_ *Cluster, err error) {
 // Join uses the cluster that another process started in dir.
 func Join(dir string) (*Cluster, error) {
 	d, err := store.Load[description](filepath.Join(dir, "cluster.json"))
-	return &Cluster{Dir: dir, hadoop: d.Hadoop, port: d.Port}, err
+	return &Cluster{Dir: dir, hadoop: d.Hadoop, port: d.Port, daemons: map[string]*exec.Cmd{}}, err
 }
 
 func (c *Cluster) boot(ctx context.Context) error {
@@ -78,9 +78,8 @@ func (c *Cluster) boot(ctx context.Context) error {
 		c.start("namenode", hdfs+"namenode.NameNode"),
 		c.start("datanode", hdfs+"datanode.DataNode"),
 		await(ctx, c.ResourceManagerURL()+"/ws/v1/cluster/info", "STARTED"),
-		await(ctx, "http://"+c.address(nameNodeWeb)+"/jmx?qry=Hadoop:service=NameNode,name=FSNamesystemState", `"NumLiveDataNodes" : 1`),
-		c.start("nodemanager", yarn+"nodemanager.NodeManager"),
-		await(ctx, c.ResourceManagerURL()+"/ws/v1/cluster/metrics", `"activeNodes":1`),
+		await(ctx, c.NameNodeURL()+"/jmx?qry=Hadoop:service=NameNode,name=FSNamesystemState", `"NumLiveDataNodes" : 1`),
+		c.startNodeManager(ctx),
 	); err != nil {
 		return err
 	}
@@ -115,8 +114,36 @@ func (c *Cluster) start(name string, args ...string) error {
 	if err := command.Start(); err != nil {
 		return err
 	}
-	c.daemons = append(c.daemons, command)
+	c.daemons[name] = command
 	return nil
+}
+
+func (c *Cluster) startNodeManager(ctx context.Context) error {
+	if err := c.start("nodemanager", "org.apache.hadoop.yarn.server.nodemanager.NodeManager"); err != nil {
+		return err
+	}
+	return await(ctx, c.ResourceManagerURL()+"/ws/v1/cluster/metrics", `"activeNodes":1`)
+}
+
+// StopNodeManager leaves the cluster with no node.
+func (c *Cluster) StopNodeManager(ctx context.Context) error {
+	command := c.daemons["nodemanager"]
+	if command == nil {
+		return errors.New("the NodeManager belongs to the process that started the cluster")
+	}
+	if command.ProcessState == nil {
+		_ = command.Process.Signal(syscall.SIGTERM) // so that it takes its leave of the ResourceManager
+		_ = command.Wait()
+	}
+	return await(ctx, c.ResourceManagerURL()+"/ws/v1/cluster/metrics", `"activeNodes":0`)
+}
+
+// RestartNodeManager gives it the default settings, with these on top.
+func (c *Cluster) RestartNodeManager(ctx context.Context, settings map[string]string) error {
+	if err := c.StopNodeManager(ctx); err != nil {
+		return err
+	}
+	return errors.Join(c.writeFiles(settings), c.startNodeManager(ctx))
 }
 
 // StartZooKeeper adds the server that Flink's own high availability needs, and returns its address.
@@ -130,7 +157,7 @@ func (c *Cluster) StartZooKeeper() (string, error) {
 
 // Stop ends the daemons that this process started, and the containers of its NodeManager.
 func (c *Cluster) Stop() {
-	for _, command := range slices.Backward(c.daemons) {
+	for _, command := range c.daemons {
 		family := descendants(int32(command.Process.Pid))
 		_ = command.Process.Kill()
 		_ = command.Wait()
@@ -164,6 +191,9 @@ func (c *Cluster) Classpath() string { return c.ConfDir() + ":" + filepath.Join(
 
 // Tool is the path of the hadoop, hdfs or yarn command.
 func (c *Cluster) Tool(name string) string { return c.path("bin", name) }
+
+// NameNodeURL is the root of HDFS's web interface.
+func (c *Cluster) NameNodeURL() string { return "http://" + c.address(nameNodeWeb) }
 
 // ResourceManagerURL is the root of YARN's web interface.
 func (c *Cluster) ResourceManagerURL() string { return "http://" + c.address(resourceManagerWeb) }

@@ -52,6 +52,7 @@ func (c *Cluster) site() map[string]map[string]string {
 			"yarn.nodemanager.log-dirs":                     c.ContainerLogs(),
 			"yarn.nodemanager.resource.memory-mb":           "16384",
 			"yarn.nodemanager.resource.cpu-vcores":          "16",
+			"yarn.nodemanager.resource.memory.enforced":     "false", // so that it checks by itself, with no cgroups
 			"yarn.nodemanager.vmem-check-enabled":           "false",
 			"yarn.nodemanager.disk-health-checker.enable":   "false",
 			"yarn.scheduler.minimum-allocation-mb":          "256",
@@ -60,20 +61,24 @@ func (c *Cluster) site() map[string]map[string]string {
 
 			"yarn.nodemanager.disk-health-checker.max-disk-utilization-per-disk-percentage": "100",
 		},
-		// Beside the default queue there is one that holds a single master, a stopped one, and a parent.
+		// Beside the default queue there are a small one that holds a single master, a small one with no
+		// such limit, a stopped one, and a parent.
 		"capacity-scheduler.xml": {
-			capacity + "maximum-am-resource-percent":     "0.6",
-			capacity + "root.queues":                     "default,tiny,closed,team",
-			capacity + "root.default.capacity":           "80",
-			capacity + "root.default.user-limit-factor":  "2",
-			capacity + "root.tiny.capacity":              "10",
-			capacity + "root.tiny.maximum-capacity":      "15",
-			capacity + "root.closed.capacity":            "1",
-			capacity + "root.closed.state":               "STOPPED",
-			capacity + "root.team.capacity":              "9",
-			capacity + "root.team.queues":                "etl",
-			capacity + "root.team.etl.capacity":          "100",
-			capacity + "root.team.etl.user-limit-factor": "10",
+			capacity + "maximum-am-resource-percent":            "0.6",
+			capacity + "root.queues":                            "default,tiny,roomy,closed,team",
+			capacity + "root.default.capacity":                  "65",
+			capacity + "root.default.user-limit-factor":         "2",
+			capacity + "root.tiny.capacity":                     "10",
+			capacity + "root.tiny.maximum-capacity":             "15",
+			capacity + "root.roomy.capacity":                    "15",
+			capacity + "root.roomy.maximum-capacity":            "15",
+			capacity + "root.roomy.maximum-am-resource-percent": "1",
+			capacity + "root.closed.capacity":                   "1",
+			capacity + "root.closed.state":                      "STOPPED",
+			capacity + "root.team.capacity":                     "9",
+			capacity + "root.team.queues":                       "etl",
+			capacity + "root.team.etl.capacity":                 "100",
+			capacity + "root.team.etl.user-limit-factor":        "10",
 		},
 	}
 }
@@ -97,9 +102,12 @@ esac
 exec java %[1]s -Dcluster.log=ERROR -cp '%[2]s' "org.apache.hadoop.$class" "$@"
 `
 
-func (c *Cluster) writeFiles() error {
+func (c *Cluster) writeFiles(overrides map[string]string) error {
 	err := errors.Join(os.MkdirAll(c.ConfDir(), 0o755), os.MkdirAll(c.path("bin"), 0o755), os.MkdirAll(c.path("logs"), 0o755), os.MkdirAll(c.path("tmp"), 0o755))
 	for name, properties := range c.site() {
+		if name == "yarn-site.xml" {
+			maps.Copy(properties, overrides)
+		}
 		xml := "<configuration>\n"
 		for _, key := range slices.Sorted(maps.Keys(properties)) {
 			xml += fmt.Sprintf("  <property><name>%s</name><value>%s</value></property>\n", key, properties[key])

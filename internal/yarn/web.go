@@ -186,6 +186,7 @@ func (c *Client) Pending(ctx context.Context, id AppID) (Demand, error) {
 type Room struct {
 	Name        string `xml:"queueName"`
 	Path        string `xml:"queuePath"`
+	State       string `xml:"state"`
 	Used        int64  `xml:"resourcesUsed>memory"`
 	Limit       int64  `xml:"maxEffectiveCapacity>memory"`
 	MastersUsed int64  `xml:"usedAMResource>memory"`

@@ -8,11 +8,13 @@ package staging
 import (
 	"context"
 	"errors"
+	"io"
 	"io/fs"
 	"time"
 
 	"flinkctl/internal/advice"
 	"flinkctl/internal/dfs"
+	"flinkctl/internal/flinkrest"
 	"flinkctl/internal/hadoopconf"
 	"flinkctl/internal/store"
 	"flinkctl/internal/text"
@@ -103,4 +105,17 @@ func (a Area) Remove(ctx context.Context, id yarn.AppID) (existed bool, err erro
 	}
 	store.LogChange("removed staging", "path", a.Dir(id))
 	return true, nil
+}
+
+// Probe proves that the area can be written, by writing a file and removing it.
+func (a Area) Probe(ctx context.Context) error {
+	if err := a.Check(ctx); err != nil {
+		return err
+	}
+	dir := a.Base.Join(".flink", ".probe-"+flinkrest.NewID())
+	if err := a.FS.MakeDir(ctx, dir); err != nil {
+		return a.explain(ctx, err)
+	}
+	err := a.FS.Write(ctx, dir.Join("probe"), 0, func(w io.Writer) error { _, err := io.WriteString(w, "probe"); return err })
+	return errors.Join(err, a.FS.RemoveAll(context.WithoutCancel(ctx), dir))
 }

@@ -42,7 +42,7 @@ func normalize(root *cobra.Command, args []string, stock bool) (*cobra.Command, 
 			break
 		}
 		flag, value, hasValue := n.lookUp(word)
-		if flag == nil && n.programNamed {
+		if n.programNamed && !isStillOurs(flag, word, stock) {
 			break
 		}
 		n.rest = n.rest[1:]
@@ -70,6 +70,21 @@ func normalize(root *cobra.Command, args []string, stock bool) (*cobra.Command, 
 		n.flags[n.borrowed], n.operands = name+"=", []string{value}
 	}
 	return n.command, slices.Concat(n.path, n.flags, []string{"--"}, n.operands, n.rest), nil
+}
+
+// stockLongNames are those of our long names that bin/flink has too.
+var stockLongNames = []string{"arguments", "class", "classpath", "detached", "help", "jobmanager", "parallelism", "python", "target"}
+
+// isStillOurs decides a word that follows -py or -j. The program gets the first word that bin/flink
+// would not know, so a script's own --name or --queue must not be taken for flinkctl's.
+func isStillOurs(flag *pflag.Flag, word string, stock bool) bool {
+	if flag == nil {
+		return false
+	}
+	if name, _, _ := strings.Cut(strings.TrimLeft(word, "-"), "="); name != flag.Name || slices.Contains(stockLongNames, name) {
+		return true
+	}
+	return !stock && len(flag.Annotations[spellingsNote]) == 1 // such as --wait and --json
 }
 
 func unknownCommand(c *cobra.Command, word string) error {

@@ -94,6 +94,7 @@ func (a *app) startSession(ctx context.Context, o startOptions) error {
 	if o.attach != "" {
 		return a.attach(ctx, o.attach, o.detached)
 	}
+	o.Insist = a.yes
 	a.dropMissingDistJar(o.Flags)
 	plan, err := a.sessions.Plan(ctx, o.Request)
 	if err != nil {

@@ -1,0 +1,132 @@
+package e2e
+
+import (
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"flinkctl/internal/hadoopconf"
+	"flinkctl/internal/yarn"
+)
+
+func (u *user) ownBase() string {
+	base := "/bases/" + filepath.Base(u.dir)
+	u.configure(map[string]string{"yarn.staging-directory": "hdfs://" + base})
+	return base
+}
+
+func (u *user) plant(path string, age time.Duration) string {
+	location, err := hdfs.Conf.Locate(path)
+	u.must(err)
+	u.must(hdfs.MakeDir(u.Context(), location))
+	if age > 0 {
+		request, err := http.NewRequest(http.MethodPut, fmt.Sprintf("%s/webhdfs/v1%s?op=SETTIMES&user.name=%s&modificationtime=%d",
+			cluster.NameNodeURL(), path, hadoopconf.User(), time.Now().Add(-age).UnixMilli()), nil)
+		u.must(err)
+		response, err := http.DefaultClient.Do(request)
+		u.must(err)
+		u.must(response.Body.Close())
+		equal(u, "the status of setting a time", response.StatusCode, http.StatusOK)
+	}
+	return path
+}
+
+func TestCleanRemovesOnlyWhatIsProvedDead(t *testing.T) {
+	u := yarnUser(t)
+	base := u.ownBase()
+	const days = 48 * time.Hour
+	staging := func(id fmt.Stringer) string { return base + "/.flink/" + id.String() }
+	unsubmitted := func() yarn.AppID {
+		id, _, err := manager.NewApplication(t.Context())
+		u.must(err)
+		return id
+	}
+
+	alive := u.startSession("alive")
+	dead := u.startSession("dead", "-t", u.write("only-dead.jar", "unique"))
+	u.hadoop("yarn", "application", "-kill", dead.ID)
+	local := u.startSession("local", "--local", "--no-use")
+	u.ok("session", "stop", local.ID)
+
+	// Two starts are caught in the middle of an upload: one is paused, and the other killed.
+	u.must(os.WriteFile(u.path("large.bin"), make([]byte, 200<<20), 0o644))
+	interrupt := func(signal syscall.Signal) (*running, string) {
+		start := u.background("session", "start", "-d", "--no-use", "-t", "large.bin").awaitOutput("MiB")
+		u.must(start.Process.Signal(signal))
+		return start, base + "/.flink/" + applicationID.FindString(start.stderr.String())
+	}
+	killed, abandoned := interrupt(syscall.SIGKILL)
+	killed.result()
+	paused, uploading := interrupt(syscall.SIGSTOP)
+
+	foreign := yarn.AppID{ClusterTimestamp: 1600000000000, Sequence: 7}
+	survivors := words(base+"/.flink/"+alive.ID, uploading, u.plant(staging(unsubmitted()), 0), u.plant(staging(foreign), days),
+		u.plant(base+"/.flink/savepoint-abcdef-0123", days), u.plant(base+"/savepoints/"+dead.ID, days))
+	doomed := words(base+"/.flink/"+dead.ID, abandoned, u.plant(staging(unsubmitted()), days))
+	entries := len(u.listHDFS(base + "/.flinkctl/cache"))
+	exist := func(paths []string, wanted bool) {
+		for _, path := range paths {
+			equal(u, "whether "+path+" exists", u.onHDFS(path), wanted)
+		}
+	}
+
+	u.try("clean").exits(0, append(doomed, "only-dead.jar", u.propertiesFile(), local.ID, "--cluster-timestamp 1600000000000", "--yes removes 6 items")...)
+	u.with(u.withoutResourceManager()).refused(words("clean", "--yes"), "does not answer")
+	exist(doomed, true)
+
+	u.try("clean", "--yes").exits(0, "Removed 6 items")
+	exist(doomed, false)
+	exist(survivors, true)
+	equal(u, "the cache entries", len(u.listHDFS(base+"/.flinkctl/cache")), entries-1)
+	equal(u, "the properties file", u.read(u.propertiesFile()), "")
+	u.must(paused.Process.Signal(syscall.SIGCONT))
+	paused.result().exits(0)
+
+	u.ok("clean", "--yes", "--cluster-timestamp", "1600000000000")
+	exist(words(staging(foreign)), false)
+	u.endEverything()
+	u.openTerminal().sees("No sessions").types("C").sees("Left behind", "flink-dist").types("y").sees("Removed").types("q").result().exits(0)
+	equal(u, "the cache entries once nothing lives", len(u.listHDFS(base+"/.flinkctl/cache")), 0)
+}
+
+func TestCleanRacesWithStarts(t *testing.T) {
+	u := yarnUser(t)
+	base := u.ownBase()
+	for round := range 4 {
+		// The cache is full and unused, and so is being deleted just as the start looks into it.
+		clean := u.background("clean", "--yes")
+		time.Sleep(time.Duration(round*15) * time.Millisecond)
+		start := u.background("session", "start", "-d", "--json")
+		for clean.result().exits(0); !strings.Contains(start.stderr.String(), "Waiting for YARN"); {
+			u.ok("clean", "--yes")
+		}
+		s := decode[item](start.result().exits(0))
+		u.ok("clean", "--yes")
+		environment, err := u.jvmOf(s.ID, "YarnSessionClusterEntrypoint").Environ()
+		u.must(err)
+		needed := regexp.MustCompile(`'path':'([^']*)'`).FindAllStringSubmatch(strings.Join(environment, "\n"), -1)
+		equal(u, "whether its files are known", len(needed) > 20, true)
+		for _, file := range needed {
+			equal(u, "whether "+file[1]+" exists", u.onHDFS(file[1]), true)
+		}
+		u.ok("session", "stop", s.ID)
+	}
+	equal(u, "the staging directories", len(u.listHDFS(base+"/.flink")), 0)
+}
+
+func TestCleanTakesALargeBacklog(t *testing.T) {
+	u := yarnUser(t)
+	base := u.ownBase()
+	for i := range int32(5000) {
+		u.plant(base+"/.flink/"+yarn.AppID{ClusterTimestamp: 1600000000000, Sequence: i}.String(), 0)
+	}
+	equal(u, "the directories shown", len(u.many("clean", "--yes")), 5000)
+	u.openTerminal().sees("No sessions").types("q").result().exits(0)
+	equal(u, "the directories that may be another cluster's", len(u.listHDFS(base+"/.flink")), 5000)
+}

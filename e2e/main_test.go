@@ -1,0 +1,127 @@
+// Package e2e drives the built binary against real HDFS, YARN and Flink.
+package e2e
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"flinkctl/internal/dfs"
+	"flinkctl/internal/hadoopconf"
+	"flinkctl/internal/testcluster"
+	"flinkctl/internal/yarn"
+)
+
+// The Flink releases under test. Most tests use the main one.
+const (
+	mainFlink   = "1.20.1"
+	oldestFlink = "1.18.1"
+	newestFlink = "2.2.0"
+)
+
+// What all tests share.
+var (
+	buildDir string // flinkctl, its links, and the compiled test jobs
+	cluster  *testcluster.Cluster
+	hdfs     *dfs.FS
+	manager  *yarn.Client
+)
+
+func TestMain(m *testing.M) {
+	code, err := setUpAndRun(m)
+	if err != nil {
+		log.Fatal(err)
+	}
+	os.Exit(code)
+}
+
+func setUpAndRun(m *testing.M) (code int, err error) {
+	if buildDir, err = os.MkdirTemp("", "flinkctl-e2e-"); err != nil {
+		return 0, err
+	}
+	defer func() {
+		if code == 0 && err == nil {
+			err = os.RemoveAll(buildDir)
+		} else {
+			log.Printf("the test cluster's files and logs are in %s", buildDir)
+		}
+	}()
+	if err := build(); err != nil {
+		return 0, err
+	}
+	if running := os.Getenv("FLINKCTL_TEST_CLUSTER"); running != "" {
+		cluster, err = testcluster.Join(running)
+	} else {
+		cluster, err = testcluster.Start(context.Background(), filepath.Join(buildDir, "cluster"))
+	}
+	if err != nil {
+		return 0, err
+	}
+	defer cluster.Stop()
+	conf, err := hadoopconf.Load(cluster.ConfDir())
+	if err != nil {
+		return 0, err
+	}
+	hdfs = dfs.New(conf)
+	if manager, err = yarn.NewClient(conf); err != nil {
+		return 0, err
+	}
+	return m.Run(), nil
+}
+
+func execute(env []string, name string, args ...string) error {
+	command := exec.Command(name, args...)
+	command.Env = append(os.Environ(), env...)
+	if output, err := command.CombinedOutput(); err != nil {
+		return fmt.Errorf("%s %v: %w\n%s", name, args, err, output)
+	}
+	return nil
+}
+
+func binary() string { return filepath.Join(buildDir, "flinkctl") }
+
+func build() error {
+	if err := execute([]string{"CGO_ENABLED=0"}, "go", "build", "-trimpath", "-o", binary(), "../cmd/flinkctl"); err != nil {
+		return err
+	}
+	for _, link := range []string{"flink", "yarn-session.sh"} {
+		if err := os.Symlink(binary(), filepath.Join(buildDir, link)); err != nil {
+			return err
+		}
+	}
+	if _, err := os.Stat(exampleJar("counter")); err != nil {
+		return fmt.Errorf("build the examples first, with \"make examples\": %w", err)
+	}
+	for _, version := range []string{mainFlink, oldestFlink, newestFlink} {
+		if err := execute([]string{"XDG_DATA_HOME=" + downloads(), "XDG_STATE_HOME=" + filepath.Join(buildDir, "state")}, binary(), "flink", "install", version); err != nil {
+			return err
+		}
+	}
+	classes := filepath.Join(buildDir, "classes")
+	if err := execute(nil, "javac", "-nowarn", "-proc:none", "-cp", flinkHome(oldestFlink)+"/lib/*", "-d", classes, "testdata/Probe.java"); err != nil {
+		return err
+	}
+	return execute(nil, "javac", "-proc:none", "-cp", flinkHome(mainFlink)+"/lib/*:"+flinkHome(mainFlink)+"/bin/*", "-d", classes,
+		"testdata/MemoryOracle.java", "testdata/PropertiesOracle.java")
+}
+
+func downloads() string {
+	dir, err := testcluster.Downloads()
+	if err != nil {
+		log.Fatal(err)
+	}
+	return dir
+}
+
+func flinkHome(version string) string {
+	return filepath.Join(downloads(), "flinkctl", "flink", version)
+}
+
+func exampleJar(name string) string {
+	path, _ := filepath.Abs("../examples/target/" + name + ".jar")
+	return path
+}

@@ -1,0 +1,158 @@
+package e2e
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"os"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"testing"
+
+	"flinkctl/internal/flinkrest"
+)
+
+// routes are the two places where main() can run.
+var routes = map[string][]string{"client": {"run"}, "in-cluster": {"run", "--in-cluster"}}
+
+func onBothRoutes(t *testing.T, u *user, test func(u *user, run func(args ...string) []string)) {
+	for name, prefix := range routes {
+		t.Run(name, func(t *testing.T) {
+			test(u.in(t), func(args ...string) []string { return append(append([]string{}, prefix...), args...) })
+		})
+	}
+}
+
+func TestRun(t *testing.T) {
+	u := localUser(t)
+	s := u.startSession("demo", "-s", "4", "-Dparallelism.default=2", "-Dexecution.checkpointing.interval=7s")
+	u.configure(map[string]string{"execution.target": "yarn-per-job", "high-availability.type": "zookeeper"}) // neither may divert the client
+	jar := u.jar("probe")
+	onBothRoutes(t, u, func(u *user, run func(...string) []string) {
+		args := words("--echo", u.path("args"), "-p", "9", "--json", hostile)
+		job := u.one(run(append(words("--wait", jar), args...)...)...)
+		equal(u, "the arguments", u.read(u.path("args")), strings.Join(args, "\x00"))
+		equal(u, "the inherited parallelism", job.Tasks.Running, 2)
+		checkpointing, err := flinkrest.Client{URL: s.URL}.CheckpointConfig(t.Context(), job.ID)
+		u.must(err)
+		equal(u, "the inherited interval", checkpointing.Interval, 7000)
+
+		twin := u.one(run("--wait", "-p", "1", jar)...)
+		equal(u, "its own parallelism", twin.Tasks.Running, 1)
+		u.refused(words("cancel", "probe"), "matches 2 jobs", job.ID, twin.ID)
+		u.refused(words("cancel", job.ID, "nosuch"), "nosuch")
+		equal(u, "the jobs after two refusals", len(u.many("list")), 2)
+		equal(u, "the cancelled job", u.one("cancel", job.ID).State, "CANCELED")
+		u.ok("cancel", "probe")
+
+		equal(u, "an attached job", u.one(run(jar, "--limit", "5")...).State, "FINISHED")
+		u.refused(run("-Drestart-strategy.type=none", jar, "--fail", "record"), "the record is poison")
+		u.refused(run("--wait", jar, "--fail", "open", "--name", "looping"), "keeps restarting", "the operator cannot open")
+		u.ok("cancel", "looping")
+		u.refused(run("-d", jar, "--fail", "main"), "main() failed", "ArithmeticException: main is broken")
+		u.refused(run("-d", "missing.jar"), "missing.jar does not exist")
+		u.refused(run("-d", u.write("broken.jar", "PK")), "not a valid jar")
+		u.refused(run("-d", "-c", "no.Such", jar), "no.Such is not in")
+		u.refused(run("-d", "-s", "", jar), "empty")
+		u.refused(run("-d", "-s", u.dir, jar), "no _metadata")
+
+		attached := u.background(run("-sae", jar)...).awaitOutput("Job has been submitted")
+		u.onlyJob()
+		u.must(attached.Process.Signal(syscall.SIGINT))
+		attached.result().exits(130)
+		u.eventually(func() error { return contains(u.ok("list").stderr, "No jobs") })
+	})
+
+	u.try("run", exampleJar("wordcount"), u.write("text", "a local file, a local main")).exits(0, "local 2\n")
+	u.try("info", jar).exits(0, "Execution Plan", `"count"`)
+	equal(u, "the plan's nodes", len(decode[struct{ Nodes []any }](u.ok("info", "--json", jar)).Nodes), 2)
+
+	noJava := u.with("PATH=/nowhere").try("run", "--wait", jar).exits(0)
+	first, _, _ := strings.Cut(noJava.stderr, "\n")
+	u.must(contains(first, "Java is not installed", "main() runs in the JobManager"))
+}
+
+func TestALostReplyNeverSubmitsTwice(t *testing.T) {
+	u := localUser(t)
+	s := u.startSession("demo")
+	target, err := url.Parse(s.URL)
+	u.must(err)
+	var lost atomic.Int32
+	forward := httputil.NewSingleHostReverseProxy(target)
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		submits := r.Method == http.MethodPost && (strings.HasSuffix(r.URL.Path, "/run") || strings.HasSuffix(r.URL.Path, "/jobs"))
+		if submits && lost.Add(1) == 1 {
+			forward.ServeHTTP(httptest.NewRecorder(), r)
+			panic(http.ErrAbortHandler)
+		}
+		forward.ServeHTTP(w, r)
+	}))
+	defer proxy.Close()
+
+	onBothRoutes(t, u, func(u *user, run func(...string) []string) {
+		lost.Store(0)
+		submitted := u.try(run("-d", "--json", "-Drest.retry.delay=100", "-m", proxy.Listener.Addr().String(), u.jar("probe"))...).exits(0, "The reply was lost")
+		equal(u, "the one job", u.onlyJob().ID, decode[item](submitted).ID)
+		u.ok("cancel", "probe")
+	})
+}
+
+func TestHighAvailability(t *testing.T) {
+	u := yarnUser(t)
+	quorum, err := cluster.StartZooKeeper()
+	u.must(err)
+	ha := words("-z", fmt.Sprint("fixed", os.Getpid()), "-Dhigh-availability.type=zookeeper", "-Dhigh-availability.zookeeper.quorum="+quorum,
+		"-Dhigh-availability.storageDir=hdfs:///ha", "-Dhigh-availability.zookeeper.client.session-timeout=2000",
+		"-Dexecution.checkpointing.interval=300ms", "-Dstate.checkpoints.dir=hdfs:///checkpoints")
+	s := u.startSession("first", ha...)
+	u.refused(append(words("session", "start", "-d"), ha...), s.ID, "would run twice")
+
+	// An attached run follows its job to the next JobManager.
+	attached := u.background("run", u.jar("probe"))
+	job := u.onlyJob()
+	u.must(u.jvmOf(s.ID, "YarnSessionClusterEntrypoint").Kill())
+	u.refused(words("run", "-d", "--restore-latest", "probe"), "running")
+	u.eventually(func() error { return contains(u.try("session", "list", "--json").stdout, `"attempt": 2`, "RUNNING") })
+	equal(u, "the recovered job", u.onlyJob().ID, job.ID)
+	u.ok("stop", "-p", "hdfs:///savepoints", "probe")
+	attached.result().exits(0, "Job with JobID "+job.ID+" has finished")
+
+	// A new cluster under the same id recovers the job, so restoring it too would make two.
+	job = u.one("run", "--wait", "--in-cluster", "--restore-latest", "probe")
+	u.hadoop("yarn", "application", "-kill", s.ID)
+	u.startSession("second", ha...)
+	u.refused(words("run", "-d", "--restore-latest", "probe"), job.ID, "still running")
+}
+
+func TestSecretsStayOutOfSight(t *testing.T) {
+	u := yarnUser(t)
+	const password = "hunter2"
+	u.configure(map[string]string{"s3.secret-key": password})
+	secrets := words("-Ds3.access-key="+password, "-Dsink.url=jdbc:mysql://etl:"+password+"@db/x")
+	var seen strings.Builder
+	record := func(args ...string) { r := u.ok(args...); seen.WriteString(r.stdout + r.stderr) }
+
+	record(append(words("session", "start", "--dry-run"), secrets...)...)
+	record(append(words("session", "start", "--dry-run", "--json"), secrets...)...)
+	record(append(words("session", "start", "-d", "--verbose", "-nm", "demo"), secrets...)...)
+	record("run", "--wait", "--verbose", "-Dmy.password="+password, u.jar("probe"), "--password", password, "--echo", u.path("args"))
+	for _, p := range processesOf(u.many("session", "list")[0].ID) {
+		line, _ := p.Cmdline()
+		seen.WriteString(line)
+	}
+	u.must(os.Remove(u.path("args")))
+	record("upgrade", "--savepoint-dir", "hdfs:///savepoints", "probe", u.jar("v2"))
+	u.must(contains(u.read(u.path("args")), password)) // it still carries over
+	record("logs", "--container", "all", "demo")
+	seen.WriteString(u.read(u.propertiesFile()))
+	record("session", "stop", "--savepoint", "hdfs:///savepoints", "demo")
+	seen.WriteString(u.command("grep", "-rh", "", u.path(".local", "state")).ok("submitted a job").stdout)
+	for line := range strings.Lines(seen.String()) {
+		if strings.Contains(line, password) {
+			u.Errorf("the secret is in: %s", line)
+		}
+	}
+}

@@ -1,0 +1,77 @@
+package e2e
+
+import (
+	"io"
+	"os"
+	"regexp"
+	"strings"
+	"syscall"
+
+	"github.com/charmbracelet/x/vt"
+	"github.com/creack/pty"
+)
+
+// terminal is flinkctl on a pseudo-terminal, with an emulator that shows what a person would see.
+type terminal struct {
+	*running
+	tty    *os.File
+	screen *vt.SafeEmulator
+}
+
+func (u *user) openTerminal(args ...string) *terminal {
+	const width, height = 110, 30
+	master, slave, err := pty.Open()
+	u.must(err)
+	u.must(pty.Setsize(master, &pty.Winsize{Cols: width, Rows: height}))
+	// Only a descriptor that Go polls can be closed in the middle of a read, as a hang-up needs.
+	descriptor, err := syscall.Dup(int(master.Fd()))
+	u.must(err)
+	syscall.CloseOnExec(descriptor)
+	u.must(syscall.SetNonblock(descriptor, true))
+	u.must(master.Close())
+
+	t := &terminal{u.command(binary(), args...), os.NewFile(uintptr(descriptor), "terminal"), vt.NewSafeEmulator(width, height)}
+	t.Stdin, t.Stdout, t.Stderr, t.SysProcAttr = slave, slave, slave, &syscall.SysProcAttr{Setsid: true, Setctty: true}
+	t.start()
+	u.must(slave.Close())
+	go func() { _, _ = io.Copy(io.MultiWriter(&t.stdout, t.screen), t.tty) }()
+	go func() { _, _ = io.Copy(t.tty, t.screen) }()
+	u.Cleanup(func() { _ = t.tty.Close() })
+	return t
+}
+
+func (t *terminal) sees(texts ...string) *terminal {
+	t.user.Helper()
+	t.user.eventually(func() error { return contains(t.text(), texts...) })
+	return t
+}
+
+var styles = regexp.MustCompile(`\x1b\[[\d;:]*m`)
+
+// text is the screen, with runs of spaces as one.
+func (t *terminal) text() string {
+	lines := strings.Split(styles.ReplaceAllString(t.screen.Render(), ""), "\n")
+	for i, line := range lines {
+		lines[i] = strings.Join(strings.Fields(line), " ")
+	}
+	return strings.Join(lines, "\n")
+}
+
+const (
+	enter = "\r"
+	down  = "\x1b[B"
+)
+
+func (t *terminal) types(keys ...string) *terminal {
+	_, err := t.tty.WriteString(strings.Join(keys, ""))
+	t.user.must(err)
+	return t
+}
+
+func (t *terminal) hangUp() { t.user.must(t.tty.Close()) }
+
+// runs submits a jar through the form, and waits for its tasks.
+func (t *terminal) runs(jar, shown string) *terminal {
+	t.user.Helper()
+	return t.types("r").sees("Run a jar").types(jar, enter).sees(shown)
+}
