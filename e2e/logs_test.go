@@ -50,7 +50,7 @@ func TestLogsAliveAndDead(t *testing.T) {
 	check(job.Name)
 	check(s.ID)
 	workers.result().exits(0)
-	equal(u, "how often a followed line came", strings.Count(following.result().exits(0).stdout, "Starting YarnSessionClusterEntrypoint"), 1)
+	equal(u, "how often a followed line came", strings.Count(following.result().exits(0).stdout, "Starting YarnSessionClusterEntrypoint (Version"), 1)
 
 	whole := u.ok("logs", "--grep", `^\d.* INFO `, s.ID).stdout
 	for line := range strings.Lines(u.hadoop("yarn", "logs", "-applicationId", s.ID, "-log_files", "jobmanager.log").stdout) {

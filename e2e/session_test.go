@@ -37,6 +37,7 @@ func TestBadStartsAreRefusedAndLeaveNothing(t *testing.T) {
 		{"", "-qu closed", "is stopped", "root.default"},
 		{"", "-qu team.nosuch", "unknown queue", ""},
 		{"", "-qu tiny -tm 2g", "holds 2457 MB at most", "smaller -jm and -tm"},
+		{"", "-nl gpu", "YARN refuses the application", "label"},
 		{"", "-nmm x", "unknown flag -nmm", "--help"},
 		{"", "-jm 500", "JobManager's memory", "-jm 577m"},
 		{"", "-tm 900m", "TaskManager's memory", "-tm 982m"},
@@ -172,6 +173,8 @@ func TestLaunchContract(t *testing.T) {
 	u := yarnUser(t)
 	u.write("site/inner/rules.txt", "rules")
 	u.write("one file.txt", "one")
+	u.write("site/a.jar", "twin")
+	u.write("site/b.jar", "twin")
 	s := u.startSession("name "+hostile, "-qu", "etl", "-t", "site", "-t", "one file.txt", "--warm", "1", "-jm", "1024", "-tm", "1200m",
 		"-D", "yarn.ship-archives="+u.archive("env.zip", map[string]string{"bin/tool": "tool"}),
 		"-D", "yarn.tags=Team-A, nightly", "-D", "yarn.view.acls=ann,bob ops", "-D", "yarn.application-attempts=2",
@@ -194,6 +197,7 @@ func TestLaunchContract(t *testing.T) {
 		}
 		equal(u, "whether $PWD is expanded", slices.Contains(line, "-Dhere="+directory), class == "YarnSessionClusterEntrypoint")
 		equal(u, "the shipped files", u.read(directory+"/site/inner/rules.txt")+u.read(directory+"/one file.txt")+u.read(directory+"/env.zip/bin/tool"), "rulesonetool")
+		equal(u, "two jars with one content", u.read(directory+"/site/a.jar")+u.read(directory+"/site/b.jar"), "twintwin")
 		if _, err := os.Stat(directory + "/pwned"); err == nil {
 			u.Fatal("text ran as a command")
 		}

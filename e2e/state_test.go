@@ -165,7 +165,7 @@ func TestUpgradeOfAJobFromStock(t *testing.T) {
 	u := yarnUser(t)
 	s := u.startSession("demo", "--warm", "1", "-Dstate.savepoints.dir=hdfs:///savepoints")
 	counts, old := u.path("counts"), u.jar("v1")
-	u.stock("flink", "run", "-d", "-yid", s.ID, "-yDexecution.checkpointing.interval=1h", old, "--out", counts).ok()
+	u.stock("flink", "run", "-d", "-yid", s.ID, "-yD", "execution.checkpointing.interval=1h", old, "--out", counts).ok()
 	job := u.onlyJob()
 	next := words("probe", u.jar("v2", "--tag", "v2"), "--out", counts)
 	u.refused(append(words("upgrade"), next...), "does not have the jar", "--rollback-jar")

@@ -66,7 +66,7 @@ func TestSameLinesAsStock(t *testing.T) {
 		job = run("run", "-d", "-s", savepoint, "-n", "-p", "1", "probe.jar")
 		flink("cancel", "-s", job)
 		job = run("run", "-d", "-t", "yarn-session", "-Dyarn.application.id="+s.ID, "probe.jar")
-		flink("savepoint", "-detached", job)
+		flink("savepoint", "-detached", job, "-yid", s.ID)
 		flink("cancel", job)
 		flink("cancel", strings.Repeat("0", 32))
 		flink("list", "-a", "-m", strings.TrimPrefix(s.URL, "http://"))

@@ -8,8 +8,8 @@ import (
 )
 
 // startInTUI is the first step of every walk-through.
-func (u *user) startInTUI(args ...string) (*terminal, item) {
-	term := u.openTerminal(append([]string{"session", "start", "-nm", "demo"}, args...)...).sees("demo * RUNNING", "No jobs yet")
+func (u *user) startInTUI() (*terminal, item) {
+	term := u.openTerminal("session", "start", "-nm", "demo").sees("demo * RUNNING", "No jobs yet")
 	return term, u.many("session", "list")[0]
 }
 

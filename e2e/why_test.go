@@ -45,9 +45,9 @@ func TestWhyAnApplicationWaits(t *testing.T) {
 	u.ok("session", "stop", "--yes", "holder")
 	u.explains("holder", "stopped")
 
-	u.startSession("filler", "-qu", "roomy", "-jm", "600", "-tm", "1536", "--warm", "1")
+	u.startSession("filler", "-qu", "roomy", "-jm", "1024", "-tm", "1280", "--warm", "1")
 	u.ok("run", "--wait", "--in-cluster", u.jar("probe"))
-	u.background("session", "start", "-d", "-qu", "roomy", "-nm", "third", "-jm", "600", "-tm", "1024").awaitOutput("Waiting for YARN")
+	u.background("session", "start", "-d", "-qu", "roomy", "-nm", "third", "-jm", "1024", "-tm", "1024").awaitOutput("Waiting for YARN")
 	u.explains("third", "queue-full", "filler")
 }
 
@@ -152,9 +152,7 @@ func TestWhyAJobFails(t *testing.T) {
 
 	u.hadoop("yarn", "application", "-kill", s.ID)
 	u.explains("hoarder", "heap") // from the log, now
-	if r := u.ok("why", "leaker"); !strings.Contains(r.stdout, "memory") {
-		u.Fatal(r)
-	}
+	u.must(contains(u.one("why", "leaker").Kind, "memory"))
 }
 
 func TestWhyOnLocalDaemons(t *testing.T) {

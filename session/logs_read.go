@@ -23,6 +23,7 @@ type LogQuery struct {
 	Tail      int    // negative for all lines
 	Filter    *regexp.Regexp
 	Follow    bool
+	Clip      int // unless 0, only so many bytes of each line
 }
 
 // LogLine is a line of a log, as it is in the file, or a mark that there is nothing more for now.
@@ -98,7 +99,7 @@ func (r *logReading) hand(file logs.File, line []byte) error {
 func (r *logReading) begin(ctx context.Context, parts []logs.File) error {
 	readers := make([]*logs.Reader, len(parts))
 	for i, part := range parts {
-		readers[i] = &logs.Reader{File: part, Filter: r.Filter}
+		readers[i] = &logs.Reader{File: part, Filter: r.Filter, Clip: r.Clip}
 	}
 	current := readers[len(readers)-1]
 	r.readers = append(r.readers, current)
@@ -134,8 +135,8 @@ func (r *logReading) adopt(files []logs.File) {
 		i := slices.IndexFunc(r.readers, func(known *logs.Reader) bool {
 			return known.File.Container == file.Container && known.File.Name == file.Name
 		})
-		if whole, _ := unrolled(file.Name); i < 0 && whole == file.Name {
-			r.readers = append(r.readers, &logs.Reader{File: file, Filter: r.Filter})
+		if whole, _ := unrolled(file.Name); i < 0 && whole == file.Name && file.ViaFlink == r.readers[0].File.ViaFlink {
+			r.readers = append(r.readers, &logs.Reader{File: file, Filter: r.Filter, Clip: r.Clip})
 		} else if i >= 0 && file.Final {
 			r.readers[i].File = file
 		}

@@ -8,6 +8,7 @@ import (
 	"flinkctl/internal/advice"
 	"flinkctl/internal/flinkconf"
 	"flinkctl/internal/hadoopconf"
+	"flinkctl/internal/text"
 	"flinkctl/session/staging"
 )
 
@@ -135,6 +136,9 @@ func (p *Plan) size() (err error) {
 	}
 	if p.JobManager, err = daemon.JobManager.Memory(p.Settings); err != nil {
 		return err
+	}
+	if p.JobManager.Heap < 128<<20 {
+		p.notice("The JobManager is left with a heap of %s, and may run out of it.", text.Bytes(p.JobManager.Heap))
 	}
 	p.TaskManager, err = daemon.TaskManager.Memory(p.Settings)
 	return err

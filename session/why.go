@@ -110,25 +110,27 @@ func (b *yarnBackend) askYARN(ctx context.Context, s Session, c *diagnosis.Clust
 // How much of a log's end is searched, and how much of that is kept.
 const (
 	searchedLines = 20_000
+	searchedBytes = 2000 // of each line
 	maxEntries    = 200
 	maxEntrySize  = 64 << 10
 )
 
 var (
 	entryStart = regexp.MustCompile(`^\[?\d{2,4}[-/:]\d\d[-/:]\d\d`)
-	trouble    = regexp.MustCompile(` (ERROR|FATAL|WARN) |switched from state|RECEIVED SIGNAL|is terminated\. Diagnostics|Application FAILED|Registering TaskManager|globally terminal state|reached terminal state`)
+	trouble    = regexp.MustCompile(` (ERROR|FATAL|WARN) |switched from state|to FAILED on |RECEIVED SIGNAL|is terminated\. Diagnostics|Application FAILED|Registering TaskManager|globally terminal state|reached terminal state`)
 )
 
 // troubleIn returns a container's log entries that tell of trouble, and the end of its stderr.
 func troubleIn(ctx context.Context, files []logs.File, container string) (entries []string, stderr string) {
 	files = slices.DeleteFunc(slices.Clone(files), func(f logs.File) bool { return f.Container != container })
-	if log := Named(files, "log"); len(log) > 0 {
+	log := Named(files, "log")
+	if len(log) > 0 {
 		keeping := false
-		lines, _ := (&logs.Reader{File: log[len(log)-1]}).Tail(ctx, searchedLines, true)
+		lines, _ := (&logs.Reader{File: log[len(log)-1], Clip: searchedBytes}).Tail(ctx, searchedLines, true)
 		for _, line := range lines {
 			if entryStart.MatchString(line) {
 				if keeping = trouble.MatchString(line[:min(len(line), 400)]); keeping {
-					entries = append(entries, line[:min(len(line), maxEntrySize)])
+					entries = append(entries, line)
 				}
 			} else if keeping && len(entries[len(entries)-1])+len(line) < maxEntrySize && !strings.HasPrefix(line, "\tat ") {
 				entries[len(entries)-1] += "\n" + line
@@ -136,12 +138,12 @@ func troubleIn(ctx context.Context, files []logs.File, container string) (entrie
 		}
 	}
 	streams := Named(files, "err")
-	if len(streams) == 0 && len(entries) == 0 { // a local daemon has one file for both
-		streams = Named(files, "out")
+	if len(log) == 0 || len(streams)+len(entries) == 0 { // a JVM that cannot start says why on stdout, and a local one has no other file
+		streams = append(streams, Named(files, "out")...)
 	}
 	for _, file := range streams {
-		lines, _ := (&logs.Reader{File: file}).Tail(ctx, 50, true)
-		stderr += strings.Join(lines, "\n")
+		lines, _ := (&logs.Reader{File: file, Clip: searchedBytes}).Tail(ctx, 50, true)
+		stderr += strings.Join(lines, "\n") + "\n"
 	}
 	return entries[max(0, len(entries)-maxEntries):], stderr
 }

@@ -108,7 +108,7 @@ func (b *yarnBackend) records() []record {
 // areas returns every staging base that the user's applications are known to use.
 func (b *yarnBackend) areas() []staging.Area {
 	content, _ := b.properties.Read()
-	bases := []string{b.config.Get(flinkconf.StagingDir), "", content.Settings[flinkconf.StagingDir]}
+	bases := []string{b.config.Get(flinkconf.StagingDir), b.stagingBase(content.ApplicationID)}
 	for _, r := range b.records() {
 		bases = append(bases, r.StagingBase)
 	}

@@ -218,6 +218,11 @@ func (m *Manager) await(ctx context.Context, s *session.Session, check func() (b
 	})
 }
 
+// awaitClusterEnd returns why a cluster that is going down has ended, or otherwise if it does not.
+func (m *Manager) awaitClusterEnd(ctx context.Context, s *session.Session, otherwise error) error {
+	return m.await(ctx, s, func() (bool, error) { return false, poll.Outage(otherwise) })
+}
+
 // follow polls a job until done says so, and returns the last that it saw of it.
 func (m *Manager) follow(ctx context.Context, job Job, done func(Job) (bool, error)) (Job, error) {
 	err := m.await(ctx, &job.Session, func() (bool, error) {

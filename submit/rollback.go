@@ -66,7 +66,7 @@ func (u *upgrade) withdrawNew(ctx context.Context, job Job) (checkpointed bool, 
 		return checkpointed, err
 	}
 	if err != nil { // its cluster is most likely going down with it
-		if m.await(ctx, &s, func() (bool, error) { return false, poll.Outage(err) }); s.Live() {
+		if err := m.awaitClusterEnd(ctx, &s, err); s.Live() {
 			return false, err
 		}
 		return u.checkpointedBeforeItsEnd(ctx, s)

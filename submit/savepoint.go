@@ -83,8 +83,8 @@ func (m *Manager) Trigger(ctx context.Context, job Job, request SavepointRequest
 func (m *Manager) trigger(ctx context.Context, job Job, request SavepointRequest) (Saved, error) {
 	// Noted first, so that the savepoint can be found whatever becomes of this process.
 	if err := m.note(ctx, job, func(r *history.Record) {
-		r.Trigger = request.Trigger
-		history.Add(&r.SavepointDirs, request.Directory)
+		history.Add(&r.SavepointDirs, r.TriggerDir)
+		r.Trigger, r.TriggerDir = request.Trigger, request.Directory
 	}); err != nil {
 		return Saved{Job: job}, err
 	}
@@ -144,6 +144,12 @@ func (m *Manager) finish(ctx context.Context, saved Saved, after flinkrest.After
 		return saved, fmt.Errorf("the savepoint %s is complete, but stopping %s %w: %s", saved.Path, job, ErrSnapshotFailed, flinkrest.Cause(outcome.Failure))
 	}
 	if outcome.Failure != "" {
+		// A directory that cannot be written may not be readable either, and would hamper every search.
+		_ = m.note(ctx, job, func(r *history.Record) {
+			if r.Trigger == saved.Trigger {
+				r.TriggerDir = ""
+			}
+		})
 		return saved, snapshotFailure("savepoint", job, outcome.Failure)
 	}
 	if after != flinkrest.KeepRunning {

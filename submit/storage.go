@@ -125,6 +125,7 @@ func (m *Manager) SnapshotsOf(ctx context.Context, line history.Line) (snapshots
 			paths, err := m.children(ctx, dir, isCheckpoint)
 			add(record, paths, err)
 		}
+		history.Add(&record.SavepointDirs, record.TriggerDir)
 		for _, dir := range record.SavepointDirs {
 			paths, err := m.children(ctx, dir, func(name string) bool { return namedAfter(name, record.ID) })
 			add(record, paths, err)

@@ -8,7 +8,6 @@ import (
 
 	"flinkctl/internal/diagnosis"
 	"flinkctl/internal/flinkrest"
-	"flinkctl/internal/poll"
 	"flinkctl/internal/progress"
 	"flinkctl/internal/store"
 	"flinkctl/session"
@@ -86,7 +85,7 @@ func (m *Manager) failure(ctx context.Context, job Job) error {
 	if !job.Live() {
 		if now, err := m.Sessions.Get(ctx, job.SessionID); finding.Kind == diagnosis.Unknown && len(finding.Evidence) == 0 && err == nil && now.Application {
 			// Its cluster is going down with it, and only the log is left to ask.
-			return m.await(ctx, &now, func() (bool, error) { return false, poll.Outage(finding.Err(ErrJobFailed)) })
+			return m.awaitClusterEnd(ctx, &now, finding.Err(ErrJobFailed))
 		}
 		return finding.Err(fmt.Errorf("%w %s failed", ErrJobFailed, job))
 	}

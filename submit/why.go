@@ -118,11 +118,15 @@ func operatorsOf(ctx context.Context, job Job) []diagnosis.Operator {
 // inLog recovers a job's last state, and the failure that ended it, from its JobManager's log entries.
 func inLog(entries []string, jobID string) (state string, failures []flinkrest.Failure) {
 	change := regexp.MustCompile(regexp.QuoteMeta(jobID) + `\)? (?:switched from state \w+ to|reached terminal state) (\w+)`)
+	taskManager := "" // a task's failure comes just before its job's, and says where it ran
 	for _, entry := range entries {
 		head, trace, _ := strings.Cut(entry, "\n")
+		if _, where, ok := strings.Cut(head, "to FAILED on "); ok {
+			taskManager = where
+		}
 		if match := change.FindStringSubmatch(head); match != nil {
 			if state = match[1]; strings.HasPrefix(state, "FAIL") && strings.TrimSpace(trace) != "" {
-				failures = []flinkrest.Failure{{Trace: trace}}
+				failures = []flinkrest.Failure{{Trace: trace, TaskManager: taskManager}}
 			}
 		}
 	}

@@ -39,7 +39,7 @@ type logLine struct {
 var logHead = regexp.MustCompile(`^\S+ \S+ +(?:\[[^]]*\] +)?(TRACE|DEBUG|INFO|WARN|ERROR|FATAL)\b`)
 
 func parseLogLine(raw []byte, before level) logLine {
-	shown := text.LogLine(raw[:min(len(raw), maxLogColumns)])
+	shown := text.LogLine(raw)
 	line := logLine{strings.ReplaceAll(shown, "\t", "    "), before}
 	if head := logHead.FindStringSubmatch(shown[:min(len(shown), 120)]); head != nil {
 		line.level = map[string]level{"WARN": warning, "ERROR": severe, "FATAL": severe}[head[1]]
@@ -66,7 +66,7 @@ type logView struct {
 }
 
 func (m *model) openLogs() tea.Cmd {
-	v := &logView{session: m.selectedSession().Session, query: session.LogQuery{Container: session.JobManagerLogs, File: "log", Tail: maxLogLines, Follow: true}}
+	v := &logView{session: m.selectedSession().Session, query: session.LogQuery{Container: session.JobManagerLogs, File: "log", Tail: maxLogLines, Clip: maxLogColumns, Follow: true}}
 	m.show(v)
 	return v.read(m)
 }

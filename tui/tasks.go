@@ -132,8 +132,8 @@ const maxActivity = 200
 
 func (m *model) say(style lipgloss.Style, format string, args ...any) {
 	m.message = message{text.Line(fmt.Sprintf(format, args...)), style, time.Now().Add(8 * time.Second)}
-	activity := append(m.tasks.activity, entry{time.Now(), m.message})
-	m.tasks.activity = activity[max(0, len(activity)-maxActivity):]
+	t := m.tasks
+	t.activity = append(t.activity[max(0, len(t.activity)-maxActivity):], entry{time.Now(), m.message})
 }
 
 // sayLastingly is for news that someone who was away must still find.

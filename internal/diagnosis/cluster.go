@@ -201,7 +201,7 @@ func died(c Cluster) Finding {
 }
 
 func unknownEnd(c Cluster) Finding {
-	f := finding(Unknown, "It has ended as "+c.State+", and the cause is not known. These are its last errors.", "\"flinkctl logs "+c.ID+"\" has the whole log.")
+	f := finding(Unknown, "The cause is not known. These are its last errors.", "\"flinkctl logs "+c.ID+"\" has the whole log.")
 	for _, entry := range fatal(c.Errors) {
 		f.Evidence = append(f.Evidence, logSays+innermost(entry))
 	}

@@ -21,6 +21,8 @@ type File struct {
 	Size      int64  `json:"size"`
 	// Final is set for a file that cannot grow any more.
 	Final bool `json:"-"`
+	// ViaFlink is set for one that Flink's REST API serves, under other names than YARN's.
+	ViaFlink bool `json:"-"`
 
 	open func(ctx context.Context, offset int64) (io.ReadCloser, error)
 	// costly marks a file of which any part takes as long to get as the whole.
@@ -79,7 +81,7 @@ func FromFlink(ctx context.Context, client flinkrest.Client, taskManager string)
 	files := make([]File, len(listed))
 	for i, log := range listed {
 		var notBefore time.Time
-		files[i] = File{Container: taskManager, Name: log.Name, Size: log.Size, costly: true, open: func(ctx context.Context, offset int64) (io.ReadCloser, error) {
+		files[i] = File{Container: taskManager, Name: log.Name, Size: log.Size, ViaFlink: true, costly: true, open: func(ctx context.Context, offset int64) (io.ReadCloser, error) {
 			// Flink sends the whole file or nothing. So fetch it only once it has changed, and at most a megabyte a second.
 			now, err := client.LogFiles(ctx, taskManager)
 			for _, current := range now {

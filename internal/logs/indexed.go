@@ -160,7 +160,8 @@ func (s *javaStream) fill(object javaObject, class *javaClass, depth int) {
 	for _, field := range class.fields {
 		if s.err != nil {
 			return
-		} else if field.size > 0 {
+		}
+		if field.size > 0 {
 			object[field.name] = s.fixed(0, field.size)
 		} else {
 			object[field.name] = s.item(depth + 1)

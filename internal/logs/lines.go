@@ -14,9 +14,11 @@ const maxLineSize = 1 << 20
 
 // Reader hands on a file's lines, without their line breaks, and remembers how far it has come.
 type Reader struct {
-	File   File
-	Filter *regexp.Regexp // nil for all lines
-	offset int64
+	File    File
+	Filter  *regexp.Regexp // nil for all lines
+	Clip    int            // unless 0, only so many bytes of a line are handed on
+	offset  int64
+	midLine bool
 }
 
 // Read hands on the lines that have not been read yet. While the file may grow, a last line with no
@@ -42,7 +44,12 @@ func (r *Reader) Read(ctx context.Context, flush bool, emit func(line []byte) er
 			return nil
 		}
 		r.offset += int64(len(line))
-		if line = bytes.TrimSuffix(bytes.TrimSuffix(line, []byte("\n")), []byte("\r")); r.Filter == nil || r.Filter.Match(line) {
+		continued := r.midLine
+		r.midLine = errors.Is(err, bufio.ErrBufferFull)
+		if line = bytes.TrimSuffix(bytes.TrimSuffix(line, []byte("\n")), []byte("\r")); r.Clip > 0 {
+			line = line[:min(len(line), r.Clip)]
+		}
+		if (r.Clip == 0 || !continued) && (r.Filter == nil || r.Filter.Match(line)) {
 			if err := emit(line); err != nil {
 				return err
 			}
@@ -61,7 +68,7 @@ func (r *Reader) Tail(ctx context.Context, count int, flush bool) ([]string, err
 		// The ring reuses its memory, and has one line to spare for the first, which may be cut.
 		var ring [][]byte
 		seen := 0
-		r.offset = start
+		r.offset, r.midLine = start, false
 		err := r.Read(ctx, flush, func(line []byte) error {
 			if len(ring) <= count {
 				ring = append(ring, nil)

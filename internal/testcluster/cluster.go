@@ -226,7 +226,7 @@ func await(ctx context.Context, url, wanted string) error {
 	return poll.Until(ctx, func() (bool, error) {
 		response, err := client.Get(url)
 		if err != nil {
-			return false, nil //nolint:nilerr // it is still starting
+			return false, nil // it is still starting
 		}
 		defer response.Body.Close()
 		body, _ := io.ReadAll(response.Body)

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"maps"
 	"slices"
 	"strings"
 
@@ -54,9 +53,9 @@ func (a Area) openCache(ctx context.Context) (dfs.Path, error) {
 	return root, err
 }
 
-func (a Area) pin(ctx context.Context, id yarn.AppID, digests map[string]string) error {
+func (a Area) pin(ctx context.Context, id yarn.AppID, entries []string) error {
 	return a.FS.Write(ctx, a.Dir(id).Join(pinsFile), 0, func(w io.Writer) error {
-		_, err := io.WriteString(w, strings.Join(slices.Sorted(maps.Values(digests)), "\n")+"\n")
+		_, err := io.WriteString(w, strings.Join(entries, "\n")+"\n")
 		return err
 	})
 }

@@ -3,10 +3,12 @@ package staging
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"path"
 	"slices"
 	"strconv"
@@ -34,6 +36,7 @@ type upload struct {
 
 	cache      dfs.Path
 	digests    map[string]string // by source
+	entries    map[int]string    // the name of each jar's cache entry, by the index of the file
 	sent, size atomic.Int64
 }
 
@@ -63,10 +66,11 @@ func (u *upload) run(ctx context.Context) (err error) {
 		if u.digests, err = digest.Files(ctx, jars...); err != nil {
 			return err
 		}
+		u.nameEntries()
 		if u.cache, err = u.openCache(ctx); err != nil {
 			return err
 		}
-		if err := u.pin(ctx, u.id, u.digests); err != nil {
+		if err := u.pin(ctx, u.id, slices.Sorted(maps.Values(u.entries))); err != nil {
 			return err
 		}
 	}
@@ -74,6 +78,23 @@ func (u *upload) run(ctx context.Context) (err error) {
 		return err
 	}
 	return u.eachMissing(ctx, u.send)
+}
+
+// nameEntries gives a second jar with the same content an entry of its own. Of two resources with
+// one URL, a NodeManager links only one into the container.
+func (u *upload) nameEntries() {
+	u.entries = map[int]string{}
+	taken := map[string]bool{}
+	for i, file := range u.files {
+		if !file.Cached() {
+			continue
+		}
+		name := u.digests[file.Source]
+		for taken[name] {
+			name = fmt.Sprintf("%x", sha256.Sum256([]byte(name)))
+		}
+		u.entries[i], taken[name] = name, true
+	}
 }
 
 // eachMissing works on the largest files first, so that the connections finish together.
@@ -105,7 +126,7 @@ func (u *upload) find(ctx context.Context, i int) (yarn.Resource, error) {
 		return *file.inPlace, nil
 	}
 	if file.Cached() {
-		found, err := u.lookUp(ctx, u.cache.Join(u.digests[file.Source]))
+		found, err := u.lookUp(ctx, u.cache.Join(u.entries[i]))
 		if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, errDoomed) {
 			return found, err
 		}
@@ -126,7 +147,7 @@ func (u *upload) send(ctx context.Context, i int) (yarn.Resource, error) {
 	if file.Cached() {
 		// HDFS refuses to rename onto a full directory, so the first writer wins, and a published
 		// file never changes under the applications that use it.
-		entry := u.cache.Join(u.digests[file.Source])
+		entry := u.cache.Join(u.entries[i])
 		renameErr := u.FS.Rename(ctx, target.Parent(), entry)
 		published, err := u.lookUp(ctx, entry)
 		switch {

@@ -58,7 +58,9 @@ type Record struct {
 	CheckpointSeen bool     `json:"checkpointSeen,omitempty"`
 	SavepointDirs  []string `json:"savepointDirs,omitempty"`
 	Savepoints     []string `json:"savepoints,omitempty"`
-	Trigger        string   `json:"trigger,omitempty"` // of the latest savepoint
+	// Trigger is that of the latest savepoint. TriggerDir is where that one goes, unless it is known to have failed.
+	Trigger    string `json:"trigger,omitempty"`
+	TriggerDir string `json:"triggerDir,omitempty"`
 }
 
 func (r Record) String() string {

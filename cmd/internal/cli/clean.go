@@ -43,9 +43,9 @@ func (a *app) clean() *cobra.Command {
 			if d.Removed || d.Removable && !removing {
 				fate = map[bool]string{true: "removed", false: "to remove"}[removing]
 			}
-			rows = append(rows, []string{fate, d.Kind, text.Bytes(d.Size), text.Age(time.Since(d.Modified)), d.Path, d.Reason})
+			rows = append(rows, []string{fate, d.Kind, text.Bytes(d.Size), text.Age(time.Since(d.Modified)), d.Reason, d.Path})
 		}
-		a.table(cleanup.Debris, "FATE|KIND|SIZE|AGE|PATH|WHY", rows, "Nothing is left behind.")
+		a.table(cleanup.Debris, "FATE|KIND|SIZE|AGE|WHY|PATH", rows, "Nothing is left behind.")
 		if count, size := cleanup.Removed(); removing {
 			a.progress().Notice("Removed %s, of %s.", text.Count(count, "item"), text.Bytes(size))
 		} else if count, size := cleanup.Total(); count > 0 {
