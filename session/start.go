@@ -65,7 +65,7 @@ func (m *Manager) AwaitReady(ctx context.Context, id string, report progress.Fun
 		if s = latest; !s.Live() {
 			return false, m.Ended(ctx, s)
 		}
-		if queued && !s.Unborn {
+		if queued && !s.Unborn && s.Kind == YARN {
 			queued = false
 			report.Step("Starting the JobManager")
 		}

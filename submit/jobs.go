@@ -50,6 +50,10 @@ func (j Job) AllRunning() bool {
 	return j.State == "RUNNING" && j.Tasks.Total > 0 && j.Tasks.Running+j.Tasks.Finished == j.Tasks.Total
 }
 
+// Initialised reports whether the job has got as far as having tasks. Asked about its checkpoints
+// before that, a JobManager logs an error.
+func (j Job) Initialised() bool { return j.Tasks.Total > 0 }
+
 // Starved reports whether Flink calls the job RUNNING while some of its tasks have no slot.
 func (j Job) Starved() bool { return j.State == "RUNNING" && j.Tasks.Scheduled > 0 }
 

@@ -54,7 +54,7 @@ func (u *upgrade) withdrawNew(ctx context.Context, job Job) (checkpointed bool, 
 		return false, err
 	}
 	job, found, err := lookUp(ctx, s, job.ID)
-	if err == nil && found && job.Tasks.Total > 0 {
+	if err == nil && found && job.Initialised() {
 		checkpointed, err = hasCheckpointed(ctx, job)
 	}
 	if err == nil && !checkpointed && found && job.Live() {

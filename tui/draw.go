@@ -62,15 +62,23 @@ func (m *model) dialog(title string, style lipgloss.Style, lines []string) strin
 	return box(style.Bold(true).Render(text.Line(title)), style, m.dialogWidth()+4, min(len(lines)+2, m.height-2), indented(indented(lines)))
 }
 
-// centre draws front over the middle of back.
+// centre draws front over the middle of back, which recedes.
 func centre(back, front string, width int) string {
-	rows, patch := strings.Split(back, "\n"), strings.Split(front, "\n")
+	rows, patch := strings.Split(ansi.Strip(back), "\n"), strings.Split(front, "\n")
 	patchWidth := lipgloss.Width(front)
 	left, top := max(0, (width-patchWidth)/2), max(0, (len(rows)-len(patch))/2)
-	for i := range min(len(patch), len(rows)-top) {
-		row := rows[top+i]
-		before := ansi.Truncate(row, left, "")
-		rows[top+i] = before + ansi.ResetStyle + strings.Repeat(" ", max(0, left-ansi.StringWidth(before))) + patch[i] + ansi.TruncateLeft(row, left+patchWidth, "")
+	right := width - left - patchWidth
+	for i, row := range rows {
+		if i < top || i >= top+len(patch) {
+			rows[i] = theme.Dim.Render(row)
+			continue
+		}
+		before, after := ansi.Truncate(row, left-1, ""), ansi.TruncateLeft(row, width-right+2, "")
+		if left < 10 { // too narrow to show more than scraps
+			before, after = "", ""
+		}
+		gap := strings.Repeat(" ", max(0, right-ansi.StringWidth(after)))
+		rows[i] = theme.Dim.Render(fit(before, left)) + patch[i-top] + gap + theme.Dim.Render(after)
 	}
 	return strings.Join(rows, "\n")
 }

@@ -254,7 +254,10 @@ func (m *model) pollDetail(job submit.Job) tea.Cmd {
 	return async(func() effect {
 		client := job.Session.Client()
 		vertices, err := client.Vertices(ctx, job.ID)
-		checkpoints, _ := client.Checkpoints(ctx, job.ID)
+		var checkpoints flinkrest.Checkpoints
+		if job.Initialised() {
+			checkpoints, _ = client.Checkpoints(ctx, job.ID)
+		}
 		failures, _ := client.Failures(ctx, job.ID)
 		jobs.Observe(ctx, []submit.Job{job})
 		return func(m *model) tea.Cmd {

@@ -56,16 +56,16 @@ func aLiveJob(m *model) string {
 func bindings() []binding {
 	moving := func(by int) func(*model) tea.Cmd { return func(m *model) tea.Cmd { return m.move(by) } }
 	return []binding{
-		{"n", "new", "new session", "start a session", nil, (*model).newSession},
+		{"n", "new", "new", "start a session", nil, (*model).newSession},
 		{"r", "run", "run", "run a jar in the selected session", aLiveSession, (*model).runJar},
 		{"c", "cancel", "cancel", "cancel the selected job", aLiveJob, (*model).cancelJob},
 		{"s", "savepoint", "savepoint", "take a savepoint of it", aLiveJob, (*model).savepointJob},
 		{"S", "suspend", "", "stop it with a savepoint", aLiveJob, (*model).stopJob},
-		{"u", "upgrade", "upgrade", "upgrade it to another jar, keeping its state", aLiveJob, (*model).upgradeJob},
+		{"u", "upgrade", "upgrade", "upgrade it to a new jar, keeping state", aLiveJob, (*model).upgradeJob},
 		{"R", "restore", "", "restore an ended job from a snapshot", nil, (*model).restoreJob},
 		{"l", "logs", "logs", "show the logs", aSession, (*model).openLogs},
 		{"w", "why", "why", "say why it waits, restarts or has died", aSession, (*model).explain},
-		{"C", "clean", "", "show what ended applications left behind", nil, (*model).openClean},
+		{"C", "clean", "", "show what ended sessions left behind", nil, (*model).openClean},
 		{"U", "use", "", "make the selected session the default", aManagedSession, (*model).useSession},
 		{"X", "", "", "stop the selected session", aManagedSession, func(m *model) tea.Cmd { return m.stopSession(true) }},
 		{"", "stop", "", "stop it, asking only if it has jobs", aManagedSession, func(m *model) tea.Cmd { return m.stopSession(false) }},
@@ -76,7 +76,7 @@ func bindings() []binding {
 		{"G end", "", "", "go to the last row", nil, moving(1 << 30)},
 		{"tab shift+tab", "", "", "switch between sessions and jobs", nil, func(m *model) tea.Cmd { return m.focusOn(1 - m.focus) }},
 		{"enter right", "", "", "go to the session's jobs", nil, func(m *model) tea.Cmd { return m.focusOn(jobsPane) }},
-		{"esc left", "", "", "clear the filter, or go back to the sessions", nil, (*model).back},
+		{"esc left", "", "", "clear the filter, or go back", nil, (*model).back},
 		{"/", "", "filter", "filter the rows", nil, (*model).promptFilter},
 		{":", "", "", "type a command", nil, (*model).promptCommand},
 		{"?", "help", "help", "show this help", nil, (*model).openHelp},

@@ -120,6 +120,9 @@ func (f *flattener) add(prefix string, mapping *yaml.Node, depth int) error {
 		if f.nodes++; f.nodes > maxNodes || depth > maxDepth {
 			return fmt.Errorf("%s: the file passes the limit of %d settings or %d levels of nesting", origin, maxNodes, maxDepth)
 		}
+		if strings.ContainsRune(key, '\u00a0') { // copied from a web page, where it stood for a space
+			return advice.Errorf("%s: a no-break space makes this line part of a key", origin).Next("Retype its spaces.")
+		}
 		if first, ok := lines[name.Value]; ok {
 			return advice.Errorf("%s: %s is already set on line %d, and Flink refuses a duplicate key", origin, key, first).Next("Keep one of the two.")
 		}
