@@ -169,7 +169,7 @@ func (s *submission) callClient(ctx context.Context, verb string, settings flink
 		return outcome, err
 	}
 	defer os.RemoveAll(dir)
-	command, err := s.clientCommand(dir, verb, settings, classpath)
+	command, learn, err := s.clientCommand(dir, verb, settings, classpath)
 	if err != nil {
 		return outcome, err
 	}
@@ -192,6 +192,9 @@ func (s *submission) callClient(ctx context.Context, verb string, settings flink
 	err = command.Wait()
 	stderr.flush()
 	if err == nil || errors.Is(err, exec.ErrWaitDelay) {
+		if len(s.jobs) > 0 && s.Mode == InSession {
+			learn()
+		}
 		return outcome, nil
 	}
 
@@ -206,13 +209,13 @@ func (s *submission) callClient(ctx context.Context, verb string, settings flink
 	return outcome, fmt.Errorf("the JVM that ran main() ended with %w", err)
 }
 
-func (s *submission) clientCommand(dir, verb string, settings flinkconf.Config, classpath []string) (*exec.Cmd, error) {
+func (s *submission) clientCommand(dir, verb string, settings flinkconf.Config, classpath []string) (_ *exec.Cmd, learn func(), _ error) {
 	flink, err := daemon.Find()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if err := daemon.CheckSupported(flink.Version); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	// The client finds other files beside its configuration, such as the logging for a per-job cluster.
 	others, _ := os.ReadDir(flink.Dir("conf"))
@@ -224,15 +227,17 @@ func (s *submission) clientCommand(dir, verb string, settings flinkconf.Config, 
 	// The properties file is read at every start, and a damaged one is none of this run's business.
 	settings.Set("yarn.properties-file.location", dir, "flinkctl")
 	if err := errors.Join(err, settings.Write(dir, flink.Version)); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	jvm, err := daemon.Client(settings, s.clientArgs(verb, settings, flink.Version)...)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if s.Detached && s.Mode != "local" {
 		jvm.StartQuickly()
 	}
 	jvm.LogTo(filepath.Join(dir, "client.log"), flink.LogConfigurations("-cli")...)
-	return jvm.Process(flink, settings, dir, classpath...)
+	learn = jvm.ShareClasses(flink, settings, dir)
+	command, err := jvm.Process(flink, settings, dir, classpath...)
+	return command, learn, err
 }
