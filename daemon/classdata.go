@@ -60,7 +60,10 @@ func buildArchive(java Java, jars []string, list, archive string) error {
 	}
 	entries, _ := os.ReadDir(filepath.Dir(archive))
 	for _, entry := range entries {
-		life := map[bool]time.Duration{true: archiveLife, false: rebuildAfter}[strings.HasSuffix(entry.Name(), ".jsa")]
+		life := rebuildAfter
+		if strings.HasSuffix(entry.Name(), ".jsa") {
+			life = archiveLife
+		}
 		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > life {
 			_ = os.Remove(filepath.Join(filepath.Dir(archive), entry.Name()))
 		}

@@ -74,21 +74,28 @@ func (u *user) settle(round int) {
 	time.Sleep(3*time.Second + time.Duration(round)*time.Second/rounds)
 }
 
-func BenchmarkBesideStock(b *testing.B) {
-	u := yarnUser(b)
+// beside sets up a comparison, and prints its table at the end.
+func beside(b *testing.B) (*user, *timings) {
+	u, t := yarnUser(b), &timings{times: map[[2]string][]time.Duration{}}
 	u.configure(map[string]string{"state.savepoints.dir": "hdfs:///savepoints"})
+	b.Cleanup(t.print)
+	u.startSession("warming", "--warm", "1") // every cache, as on any day but the first
+	u.ok("run", "--wait", exampleJar("counter"))
+	time.Sleep(20 * time.Second)
+	u.settle(0)
+	return u, t
+}
+
+func (u *user) stockFlink(args ...string) result { return u.stock("flink", args...).ok() }
+
+func BenchmarkStarts(b *testing.B) {
+	u, t := beside(b)
 	u.provideFlink("/provided")
-	t := &timings{times: map[[2]string][]time.Duration{}}
-	defer t.print()
 	jar := exampleJar("counter")
-	flink := func(args ...string) result { return u.stock("flink", args...).ok() }
 	tuned := words("-Dyarn.provided.lib.dirs=hdfs:///provided/lib;hdfs:///provided/plugins", "-Dyarn.heartbeat.interval=1",
 		"-Dyarn.heartbeat.container-request-interval=100", "-Dslotmanager.number-of-slots.min=1")
 	url := func() string { return u.many("session", "list")[0].URL }
 
-	u.startSession("warming", "--warm", "1") // every cache, as on any day but the first
-	u.ok("run", "--wait", jar)
-	time.Sleep(20 * time.Second)
 	for round := range rounds {
 		u.settle(round)
 		t.time("Start a session", "flinkctl", func() { u.startSession("ours") })
@@ -98,7 +105,7 @@ func BenchmarkBesideStock(b *testing.B) {
 			u.settle(round)
 			t.time("From nothing to running tasks", tool, func() {
 				t.time("Start a session", tool, func() { u.stock("yarn-session.sh", append(settings, "-d")...).ok() })
-				flink("run", "-d", jar)
+				u.stockFlink("run", "-d", jar)
 				u.awaitTasks(url())
 			})
 		}
@@ -108,11 +115,14 @@ func BenchmarkBesideStock(b *testing.B) {
 		})
 	}
 	t.times[[2]string{"Start with nothing cached on HDFS", "stock"}] = t.times[[2]string{"Start a session", "stock"}]
+}
 
-	u.settle(0)
+func BenchmarkJobs(b *testing.B) {
+	u, t := beside(b)
+	jar := exampleJar("counter")
 	s := u.startSession("jobs", "--warm", "1")
 	for range rounds {
-		for tool, run := range map[string]func(...string) result{"flinkctl": u.ok, "stock": flink} {
+		for tool, run := range map[string]func(...string) result{"flinkctl": u.ok, "stock": u.stockFlink} {
 			t.time("run -d", tool, func() { run("run", "-d", jar) })
 			job := u.awaitTasks(s.URL)
 			t.time("list", tool, func() { run("list") })
@@ -137,11 +147,17 @@ func BenchmarkBesideStock(b *testing.B) {
 		t.time("session list", "flinkctl", func() { u.ok("session", "list") })
 		t.time("session list", "stock", func() { u.hadoop("yarn", "application", "-list") })
 	}
+}
 
-	u.settle(0)
+func BenchmarkLogsAndLocalStart(b *testing.B) {
+	u, t := beside(b)
+	ended := u.many("session", "list", "-a")
+	s := ended[len(ended)-1]
 	for round := range rounds {
 		t.time("Logs of an ended application", "flinkctl", func() { u.ok("logs", "--container", "all", s.ID) })
-		t.time("Logs of an ended application", "stock", func() { u.hadoop("yarn", "logs", "-applicationId", s.ID, "-log_files", ".*manager.log") })
+		t.time("Logs of an ended application", "stock", func() {
+			u.hadoop("yarn", "logs", "-applicationId", s.ID, "-log_files", "jobmanager.log", "taskmanager.log")
+		})
 		t.time("Local cluster to its first slot", "flinkctl", func() { u.startSession("local", "--local") })
 		u.settle(round)
 		t.time("Local cluster to its first slot", "stock", func() {

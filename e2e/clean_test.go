@@ -124,9 +124,11 @@ func TestCleanTakesALargeBacklog(t *testing.T) {
 	u := yarnUser(t)
 	base := u.ownBase()
 	for i := range int32(5000) {
-		u.plant(base+"/.flink/"+yarn.AppID{ClusterTimestamp: 1600000000000, Sequence: i}.String(), 0)
+		u.plant(base+"/.flink/"+yarn.AppID{ClusterTimestamp: 1600000000000, Sequence: i}.String(), 48*time.Hour)
 	}
 	equal(u, "the directories shown", len(u.many("clean", "--yes")), 5000)
 	u.openTerminal().sees("No sessions").types("q").result().exits(0)
 	equal(u, "the directories that may be another cluster's", len(u.listHDFS(base+"/.flink")), 5000)
+	u.ok("clean", "--yes", "--cluster-timestamp", "1600000000000")
+	equal(u, "the directories once their timestamp is vouched for", len(u.listHDFS(base+"/.flink")), 0)
 }

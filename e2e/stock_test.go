@@ -152,5 +152,6 @@ func TestJobsInClustersOfTheirOwnThroughTheLink(t *testing.T) {
 		ok("Submitting application master", "Found Web Interface")
 	u.onlyJob()
 
+	u.with("PATH="+os.Getenv("PATH")).link("flink", "run", "-m", "yarn-cluster", jar).start().result().exits(1, "Hadoop's jars are not on the classpath", "HADOOP_CLASSPATH")
 	newUser(t, newestFlink, true).link("flink", "run", "-m", "yarn-cluster", jar).start().result().exits(1, "no per-job mode", "-t yarn-application")
 }

@@ -51,6 +51,15 @@ func TestWhyAnApplicationWaits(t *testing.T) {
 	u.explains("third", "queue-full", "filler")
 }
 
+func TestWhyYARNRefusedStock(t *testing.T) {
+	u := yarnUser(t)
+	u.provideFlink("/provided")
+	for queue, kind := range map[string]string{"nosuch": "unknown-queue", "team": "parent-queue", "closed": "stopped-queue"} {
+		refused := u.stock("yarn-session.sh", "-d", "-qu", queue, "-Dyarn.provided.lib.dirs=hdfs:///provided/lib").start().result().exits(1)
+		u.explains(applicationID.FindString(refused.stdout), kind, queue)
+	}
+}
+
 func TestWhyAJobManagerDies(t *testing.T) {
 	u := yarnUser(t)
 	taken, err := net.Listen("tcp", "127.0.0.1:0")

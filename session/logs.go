@@ -15,6 +15,7 @@ import (
 	"flinkctl/internal/hadoopconf"
 	"flinkctl/internal/logs"
 	"flinkctl/internal/poll"
+	"flinkctl/internal/text"
 	"flinkctl/internal/yarn"
 )
 
@@ -41,7 +42,7 @@ func (m *Manager) LogFiles(ctx context.Context, s Session, which string) (files 
 		workers[file.Container] = workers[file.Container] || strings.HasPrefix(file.Name, TaskManagerLogs) || s.Kind == Remote && file.Container != JobManagerLogs
 	}
 	files = slices.DeleteFunc(files, func(f logs.File) bool {
-		role := map[bool]string{false: JobManagerLogs, true: TaskManagerLogs}[workers[f.Container]]
+		role := text.Either(workers[f.Container], TaskManagerLogs, JobManagerLogs)
 		return which != AllLogs && which != role && !strings.HasSuffix(f.Container, which)
 	})
 	slices.SortStableFunc(files, func(a, b logs.File) int {
@@ -98,7 +99,7 @@ func flinkLogs(ctx context.Context, s Session, which string) ([]logs.File, error
 			return all, err
 		}
 		// Standalone daemons share a directory, and each lists all of it.
-		foreign := regexp.MustCompile(`-client-|-` + map[bool]string{true: "taskexecutor", false: "standalone(session|job)"}[id == ""] + `-\d`)
+		foreign := regexp.MustCompile(`-client-|-` + text.Either(id == "", "taskexecutor", "standalone(session|job)") + `-\d`)
 		all = append(all, slices.DeleteFunc(files, func(f logs.File) bool { return foreign.MatchString(f.Name) })...)
 	}
 	return all, nil

@@ -57,20 +57,22 @@ func (b *yarnBackend) stop(ctx context.Context, s Session, report progress.Func)
 // shutDown lets Flink end the application, which marks it as succeeded and clears its
 // high-availability data. It also returns the staging base that the JobManager knows.
 func (b *yarnBackend) shutDown(ctx context.Context, s Session, id yarn.AppID) (base string, ended bool) {
-	ctx, cancel := context.WithTimeout(ctx, shutdownGrace)
-	defer cancel()
-	settings, err := s.Client().Config(ctx)
-	if err != nil {
+	if s.State != Running {
 		return "", false
 	}
-	// The JobManager may go down before its reply is out.
-	if err := s.Client().ShutDown(ctx); err == nil || poll.IsOutage(err) {
-		ended = poll.Until(ctx, func() (bool, error) {
-			report, err := b.client.Report(ctx, id)
-			return report.HasEnded(), err
-		}) == nil
+	grace := shutdownGrace
+	settings, err := s.Client().Config(ctx)
+	if err == nil {
+		_ = s.Client().ShutDown(ctx) // it may go down before its reply is out
+	} else {
+		grace /= 5 // it hangs, or is ending already because its one job has
 	}
-	return settings.Get(flinkconf.StagingDir), ended
+	ctx, cancel := context.WithTimeout(ctx, grace)
+	defer cancel()
+	return settings.Get(flinkconf.StagingDir), poll.Until(ctx, func() (bool, error) {
+		report, err := b.client.Report(ctx, id)
+		return report.HasEnded(), err
+	}) == nil
 }
 
 // stagingBase is the best that is known without asking a JobManager.

@@ -105,7 +105,7 @@ func (s *submission) clientSettings(ctx context.Context) (settings flinkconf.Con
 	secure := address.Scheme == "https"
 	for key, value := range map[string]string{
 		flinkconf.Target: "remote", flinkconf.HighAvailability: "NONE", "jobmanager.rpc.address": address.Hostname(),
-		"rest.address": address.Hostname(), "rest.port": cmp.Or(address.Port(), map[bool]string{false: "80", true: "443"}[secure]),
+		"rest.address": address.Hostname(), "rest.port": cmp.Or(address.Port(), text.Either(secure, "443", "80")),
 		"rest.path": address.Path, "security.ssl.rest.enabled": fmt.Sprint(secure),
 	} {
 		settings.Force(key, value, ours)
@@ -134,7 +134,7 @@ func (s *submission) clientArgs(verb string, settings flinkconf.Config, version 
 	option("class", s.Class)
 	if verb == "run" { // these flags overwrite their settings even when absent
 		option("fromSavepoint", settings.Get(flinkconf.RestorePath))
-		option(map[bool]string{false: "restoreMode", true: "claimMode"}[version.AtLeast(1, 20)], settings.Get(flinkconf.ClaimMode))
+		option(text.Either(version.AtLeast(1, 20), "claimMode", "restoreMode"), settings.Get(flinkconf.ClaimMode))
 		toggle("allowNonRestoredState", settings.Reader().Bool(flinkconf.AllowUnclaimed, false))
 		toggle("detached", s.Detached)
 		toggle("shutdownOnAttachedExit", s.CancelOnExit)

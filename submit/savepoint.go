@@ -12,6 +12,7 @@ import (
 	"flinkctl/internal/flinkrest"
 	"flinkctl/internal/progress"
 	"flinkctl/internal/store"
+	"flinkctl/internal/text"
 	"flinkctl/session"
 	"flinkctl/submit/history"
 )
@@ -153,7 +154,7 @@ func (m *Manager) finish(ctx context.Context, saved Saved, after flinkrest.After
 		return saved, snapshotFailure("savepoint", job, outcome.Failure)
 	}
 	if after != flinkrest.KeepRunning {
-		if saved.Job, err = m.awaitEnd(ctx, saved.Job, map[bool]string{true: "CANCELED", false: "FINISHED"}[after == flinkrest.Cancel]); err != nil {
+		if saved.Job, err = m.awaitEnd(ctx, saved.Job, text.Either(after == flinkrest.Cancel, "CANCELED", "FINISHED")); err != nil {
 			return saved, fmt.Errorf("the savepoint %s is complete, but the job has not ended yet: %w", saved.Path, err)
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"flinkctl/internal/advice"
 	"flinkctl/internal/flinkconf"
 	"flinkctl/internal/hadoopconf"
+	"flinkctl/internal/text"
 	"flinkctl/session"
 	"flinkctl/submit/history"
 )
@@ -114,7 +115,7 @@ func (m *Manager) SnapshotsOf(ctx context.Context, line history.Line) (snapshots
 			at, readErr := m.completed(ctx, snapshotDir(dir))
 			if err = errors.Join(err, readErr); !at.IsZero() {
 				seen[location] = true
-				kind := map[bool]string{true: "checkpoint", false: "savepoint"}[isCheckpoint(path.Base(location))]
+				kind := text.Either(isCheckpoint(path.Base(location)), "checkpoint", "savepoint")
 				snapshots = append(snapshots, Snapshot{snapshotDir(dir), kind, record.ID, at})
 			}
 		}

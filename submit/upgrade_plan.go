@@ -12,6 +12,7 @@ import (
 	"flinkctl/internal/advice"
 	"flinkctl/internal/flinkconf"
 	"flinkctl/internal/flinkrest"
+	"flinkctl/internal/hadoopconf"
 	"flinkctl/internal/secret"
 	"flinkctl/internal/store"
 	"flinkctl/internal/text"
@@ -134,7 +135,12 @@ func (u *upgrade) plan(ctx context.Context, request UpgradeRequest, job Job, lis
 	if err != nil {
 		return err
 	}
-	if record.Siblings {
+	if record.OwnCluster && (job.Session.Kind != session.YARN || job.Session.User != hadoopconf.User()) {
+		return advice.Errorf("%s has a cluster of its own, and only one of your own applications on YARN can be replaced", job).
+			Next("If it is one, leave out -m. Otherwise stop it with a savepoint, and start the new jar where it was started.")
+	}
+	neighbours := listing.matching(func(j Job) bool { return j.Live() && j.SessionID == job.SessionID && j.ID != job.ID })
+	if record.Siblings || record.OwnCluster && len(neighbours) > 0 {
 		return advice.Errorf("the main() of %s submits several jobs, and would start the others a second time", job).Next("Stop each with a savepoint, and run the new jar with -s.")
 	}
 	u.journal = &journal{Old: job.key(), Name: job.Name, OwnCluster: record.OwnCluster, InCluster: request.InCluster}
@@ -264,7 +270,7 @@ func checkpointSettings(c flinkrest.CheckpointConfig) map[string]string {
 		prefix + "mode": strings.ToUpper(c.Mode), prefix + "unaligned.enabled": strconv.FormatBool(c.Unaligned),
 	}
 	if c.Externalization.Enabled {
-		settings[prefix+"externalized-checkpoint-retention"] = map[bool]string{true: "DELETE_ON_CANCELLATION", false: "RETAIN_ON_CANCELLATION"}[c.Externalization.DeleteOnCancel]
+		settings[prefix+"externalized-checkpoint-retention"] = text.Either(c.Externalization.DeleteOnCancel, "DELETE_ON_CANCELLATION", "RETAIN_ON_CANCELLATION")
 	}
 	if strings.Contains(c.Backend, "RocksDB") {
 		settings["state.backend.type"] = "rocksdb"

@@ -40,7 +40,7 @@ func (m *model) sessionBox(width, height int) string {
 		lines = append(lines, fact("Capacity", plain(capacity), width)...)
 	}
 	if c.Live() && c.Kind != session.Remote {
-		fate := map[bool]string{true: "stopped, unless it has jobs", false: "keeps running"}[m.tenancy.owns(c.ID)]
+		fate := text.Either(m.tenancy.owns(c.ID), "stopped, unless it has jobs", "keeps running")
 		lines = append(lines, fact("On quit", plain(fate), width)...)
 	}
 	if style, _ := theme.State(c.State); !c.Live() {
@@ -58,7 +58,7 @@ func (m *model) welcome(width int) []string {
 	if m.listErr != nil {
 		return slices.Concat([]string{""}, paragraph(theme.Bad, m.listErr.Error(), width), paragraph(theme.Plain, advice.Of(m.listErr), width))
 	}
-	where := map[bool]string{true: "on YARN", false: "on this machine, since no Hadoop is configured"}[m.machine.hadoop]
+	where := text.Either(m.machine.hadoop, "on YARN", "on this machine, since no Hadoop is configured")
 	key := theme.Key.Render
 	lines := []string{"", key("n") + "  starts a Flink session " + where + ".", key("r") + "  runs a jar in it.", key("?") + "  shows every key."}
 	if m.machine.noFlink {

@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -126,7 +127,7 @@ func (t *table) lines(width, height int) []string {
 			if c.need > width {
 				continue
 			}
-			content := fit(text.Line(cells[i].text), map[bool]int{true: rest, false: c.width}[c.width == 0])
+			content := fit(text.Line(cells[i].text), cmp.Or(c.width, rest))
 			if !highlighted {
 				content = cells[i].style.Render(content)
 			}
@@ -145,7 +146,7 @@ func (t *table) lines(width, height int) []string {
 	room := max(height-1, 1)
 	first := min(max(t.selected-room/2, 0), max(t.count-room, 0))
 	for i := first; i < min(first+room, t.count); i++ {
-		lines = append(lines, render(t.row(i), map[bool]string{true: "▸", false: " "}[i == t.selected], i == t.selected && t.focused))
+		lines = append(lines, render(t.row(i), text.Either(i == t.selected, "▸", " "), i == t.selected && t.focused))
 	}
 	return lines
 }

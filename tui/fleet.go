@@ -111,7 +111,13 @@ func (f *fleet) ordered() []*cluster {
 }
 
 func liveFirst(a, b bool) int {
-	return map[[2]bool]int{{true, false}: -1, {false, true}: 1}[[2]bool{a, b}]
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return -1
+	}
+	return 1
 }
 
 // poll asks for whatever is due. Each answer comes by itself, so a hung JobManager delays no other.

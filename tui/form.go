@@ -2,7 +2,6 @@ package tui
 
 import (
 	"cmp"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -147,11 +146,14 @@ func (f *form) view(m *model) string {
 	width := m.dialogWidth() - 2
 	lines := []string{""}
 	for i, field := range f.fields {
-		label := map[bool]func(...string) string{true: theme.Key.Render, false: theme.Plain.Render}[i == f.current](fit(field.label, formLabelWidth))
+		label := fit(field.label, formLabelWidth)
+		if i == f.current {
+			label = theme.Key.Render(label)
+		}
 		field.input.Width = width - formLabelWidth - 1
 		value := field.input.View()
 		if field.switchLabel != "" {
-			value = map[bool]string{true: "[x] ", false: "[ ] "}[field.on] + theme.Dim.Render(field.switchLabel)
+			value = text.Either(field.on, "[x] ", "[ ] ") + theme.Dim.Render(field.switchLabel)
 		}
 		lines = append(lines, label+value)
 	}
@@ -176,8 +178,8 @@ func (f *field) choiceLines() []string {
 		if len(dir) > 24 {
 			dir = "…/"
 		}
-		label := map[bool]string{true: "Tab: " + text.Count(len(f.choices), "choice")}[i == 0]
-		lines[i] = theme.Dim.Render(fit(label, formLabelWidth+2)+text.Line(dir)) + text.Line(name+map[bool]string{true: "/"}[strings.HasSuffix(choice, "/")])
+		label := text.When(i == 0, "Tab: "+text.Count(len(f.choices), "choice"))
+		lines[i] = theme.Dim.Render(fit(label, formLabelWidth+2)+text.Line(dir)) + text.Line(name+text.When(strings.HasSuffix(choice, "/"), "/"))
 	}
 	return lines
 }
@@ -187,48 +189,4 @@ func (f *form) hints() []hint {
 		{key: "enter", label: "go"}, {key: "↑/↓", label: "field"}, {key: "tab", label: "complete"},
 		{key: "space", label: "switch", idle: f.fields[f.current].switchLabel == ""}, {key: "esc", label: "close"},
 	}
-}
-
-func expandHome(path string) string {
-	if rest, ok := strings.CutPrefix(path, "~/"); ok {
-		return os.Getenv("HOME") + "/" + rest
-	}
-	return path
-}
-
-// jarField completes paths. While it is empty, it offers the jars that were built nearby.
-func jarField(label, placeholder string) *field {
-	f := textField(label, placeholder)
-	f.complete = func(typed string) []string {
-		if nearby := nearbyJars(); typed == "" && len(nearby) > 0 {
-			return nearby
-		}
-		return completeJar(typed)
-	}
-	return f
-}
-
-func nearbyJars() (jars []string) {
-	for _, pattern := range []string{"*.jar", "target/*.jar", "build/libs/*.jar", "examples/target/*.jar"} {
-		matches, _ := filepath.Glob(pattern)
-		jars = append(jars, matches...)
-	}
-	return jars
-}
-
-func completeJar(typed string) (choices []string) {
-	dir, start := filepath.Split(typed)
-	entries, _ := os.ReadDir(cmp.Or(expandHome(dir), "."))
-	for _, entry := range entries {
-		name := entry.Name()
-		if !strings.HasPrefix(name, start) || start == "" && name[0] == '.' {
-			continue
-		}
-		if strings.HasSuffix(name, ".jar") {
-			choices = append(choices, dir+name)
-		} else if entry.IsDir() || entry.Type()&os.ModeSymlink != 0 {
-			choices = append(choices, dir+name+"/")
-		}
-	}
-	return choices
 }

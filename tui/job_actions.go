@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"slices"
 	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
@@ -16,7 +15,6 @@ import (
 	"flinkctl/internal/text"
 	"flinkctl/session"
 	"flinkctl/submit"
-	"flinkctl/submit/history"
 	"flinkctl/tui/theme"
 )
 
@@ -157,7 +155,7 @@ func (m *model) savepointDirField(label string, job submit.Job) (*field, tea.Cmd
 		dir, err := manager.SavepointDir(ctx, job)
 		return func(*model) tea.Cmd {
 			if err == nil {
-				f.input.Placeholder = text.Line(map[bool]string{true: "needed: the job has no default", false: dir}[dir == ""])
+				f.input.Placeholder = text.Line(text.Either(dir == "", "needed: the job has no default", dir))
 			}
 			return nil
 		}
@@ -165,7 +163,7 @@ func (m *model) savepointDirField(label string, job submit.Job) (*field, tea.Cmd
 }
 
 func (m *model) savepointForm(job submit.Job, after flinkrest.After) tea.Cmd {
-	title := map[bool]string{true: "Stop %s with a savepoint", false: "Savepoint of %s"}[after == flinkrest.Stop]
+	title := text.Either(after == flinkrest.Stop, "Stop %s with a savepoint", "Savepoint of %s")
 	title = fmt.Sprintf(title, job.Name+" ("+job.ID[:8]+")")
 	dir, lookUp := m.savepointDirField("Directory", job)
 	manager := m.jobs
@@ -211,89 +209,4 @@ func (m *model) upgradeJob() tea.Cmd {
 		return nil, nil
 	})
 	return lookUp
-}
-
-// restoreJob offers the snapshots of the selected job if that has ended, and else first asks which job.
-func (m *model) restoreJob() tea.Cmd {
-	job, selected := m.selectedJob()
-	ended := selected && m.focus == jobsPane && aLiveJob(m) != ""
-	return async(func() effect {
-		lines, err := history.Lines()
-		slices.SortFunc(lines, func(a, b history.Line) int { return b.Latest().Submitted.Compare(a.Latest().Submitted) })
-		return func(m *model) tea.Cmd {
-			i := slices.IndexFunc(lines, func(line history.Line) bool { return line.Has(job.ID) })
-			switch {
-			case err != nil:
-				m.complain("Restore", err)
-			case len(lines) == 0:
-				m.say(theme.Busy, "flinkctl has no record of any job yet.")
-			case ended && i >= 0:
-				m.pickSnapshot(lines[i])
-			case m.overlay == nil:
-				m.show(&picker{title: "Restore which job?", pick: func(m *model, row int) tea.Cmd { m.pickSnapshot(lines[row]); return nil }, table: table{
-					columns: []column{{"NAME", 0, 0}, {"SUBMITTED", 9, 0}, {"ID", 32, 0}}, count: len(lines),
-					row: func(i int) []cell {
-						r := lines[i].Latest()
-						return []cell{plain(r.Name), dim(text.Age(time.Since(r.Submitted)) + " ago"), dim(r.ID)}
-					},
-				}})
-			}
-			return nil
-		}
-	})
-}
-
-func (m *model) pickSnapshot(line history.Line) {
-	manager, record := m.jobs, line.Latest()
-	request := submit.Request{RestoreLatest: record.ID}
-	title := "Restore " + record.Name + " in a cluster of its own from…"
-	if !record.OwnCluster {
-		if why := aLiveSession(m); why != "" {
-			m.say(theme.Busy, "Select the session to restore it in. %s", why)
-			return
-		}
-		request.Target, title = session.TargetOf(m.sessionID), "Restore "+record.Name+" in "+m.selectedSession().Name+" from…"
-	}
-	m.startTask("Looking for snapshots", func(ctx context.Context, _ progress.Func) (effect, error) {
-		snapshots, err := manager.SnapshotsOf(ctx, line)
-		if len(snapshots) == 0 {
-			return nil, errors.Join(fmt.Errorf("storage has no checkpoint or savepoint of %s", record.Name), err)
-		}
-		choose := &picker{title: title, table: table{
-			columns: []column{{"AGE", 4, 0}, {"KIND", 10, 0}, {"SNAPSHOT", 0, 0}, {"JOB", 8, 0}}, count: len(snapshots),
-			row: func(i int) []cell {
-				s := snapshots[i]
-				return []cell{plain(text.Age(time.Since(s.Time))), plain(s.Kind), plain(path.Base(s.Path)), dim(s.JobID[:8])}
-			},
-		}}
-		choose.pick = func(m *model, row int) tea.Cmd { m.restoreFrom(record, request, snapshots[row].Path); return nil }
-		return func(m *model) tea.Cmd {
-			if m.overlay == nil {
-				m.show(choose)
-			}
-			return nil
-		}, err
-	}).doomed = true
-}
-
-func (m *model) restoreFrom(record history.Record, request submit.Request, snapshot string) {
-	start := func(m *model, program submit.Program, from *form) {
-		request.Program = program
-		request.Settings = flinkconf.Merge(program.Settings)
-		request.Settings.Force(flinkconf.RestorePath, snapshot, "the snapshot picker")
-		m.run("Restoring "+record.Name, request, from)
-	}
-	if record.Program != nil && (record.Program.Jar.Kept() || len(record.Program.Python) > 0) {
-		start(m, submit.Program{}, nil)
-		return
-	}
-	p := newProgramFields(func(otherwise string) string { return otherwise })
-	var f *form
-	f = m.openForm("Restore "+record.Name+" with which jar?", []*field{p.jar, p.args, p.class, p.parallelism, p.pairs}, func(m *model) (tea.Cmd, error) {
-		program, err := p.program()
-		if err == nil {
-			start(m, program, f)
-		}
-		return nil, err
-	})
 }

@@ -188,7 +188,7 @@ func (v *logView) press(m *model, key tea.KeyMsg) tea.Cmd {
 	case "e":
 		v.jump(0, 1, func(line logLine) bool { return line.level == severe || javaException.MatchString(line.text) }, "No errors.")
 	case "t":
-		v.query.Container = map[bool]string{true: session.TaskManagerLogs, false: session.JobManagerLogs}[v.query.Container == session.JobManagerLogs]
+		v.query.Container = text.Either(v.query.Container == session.JobManagerLogs, session.TaskManagerLogs, session.JobManagerLogs)
 		return v.read(m)
 	case "o":
 		v.query.File = map[string]string{"log": "out", "out": "log"}[v.query.File]
@@ -217,7 +217,7 @@ func (v *logView) view(m *model) string {
 	case v.problem != nil && len(lines) == 0:
 		rows = indented(paragraph(theme.Bad, "\n"+v.problem.Error(), m.width-4))
 	case len(lines) == 0:
-		rows = []string{"", " " + theme.Dim.Render(map[bool]string{true: "Nothing here.", false: "Fetching the log…"}[v.loaded])}
+		rows = []string{"", " " + theme.Dim.Render(text.Either(v.loaded, "Nothing here.", "Fetching the log…"))}
 	}
 	title := theme.Strong.Render("Logs") + " " + text.Line(v.session.Name) + " " + theme.Dim.Render(v.query.Container+"."+v.query.File)
 	return box(title, theme.Accent, m.width, m.height-3, rows)

@@ -129,6 +129,9 @@ func (m *model) startPlanned(plan *session.Plan, owned bool) {
 		if err != nil {
 			tenancy.claim(plan.Session, false)
 		}
+		if errors.Is(err, errWithdrawn) {
+			tenancy.add(Departure{Stopped: []session.Session{plan.Session}})
+		}
 		return func(m *model) tea.Cmd {
 			if err != nil {
 				if c.State, c.Reason, c.Ended = session.Failed, firstLine(err), time.Now(); atLaunch && !errors.Is(err, errWithdrawn) {
@@ -161,7 +164,7 @@ func stake(seen sighting) []cell {
 		return []cell{{seen.String() + " does not answer, and may have live jobs.", theme.Busy}}
 	}
 	live := submit.LiveOnly(seen.jobs)
-	body := []cell{plain(seen.String() + " has " + text.Count(len(live), "live job") + map[bool]string{true: ".", false: ":"}[len(live) == 0])}
+	body := []cell{plain(seen.String() + " has " + text.Count(len(live), "live job") + text.Either(len(live) == 0, ".", ":"))}
 	for _, job := range live {
 		body = append(body, cell{"  " + text.Line(job.String()), theme.Strong})
 	}
@@ -181,14 +184,16 @@ func (m *model) stopSession(alwaysAsk bool) tea.Cmd {
 	m.startTask("Asking "+s.Name+" for its jobs", func(ctx context.Context, _ progress.Func) (effect, error) {
 		seen := look(ctx, sessions, s)
 		return func(m *model) tea.Cmd {
-			how := map[bool]fate{true: discard, false: stopIfIdle}[seen.busy()]
 			if !seen.busy() && !alwaysAsk {
-				return stopping(s, how)(m)
+				return stopping(s, stopIfIdle)(m)
 			}
-			q := &question{title: "Stop session " + s.Name + "?", style: theme.Bad, body: stake(seen), answers: []answer{{"y", "stop it", stopping(s, how)}, never}}
+			q := &question{title: "Stop session " + s.Name + "?", style: theme.Bad, body: stake(seen), answers: []answer{{"y", "stop it", stopping(s, stopIfIdle)}, never}}
 			if seen.busy() {
-				q.answers[0].label = "cancel its jobs and stop it"
-				q.answers = slices.Insert(q.answers, 0, answer{"s", "stop its jobs with savepoints, and then it", stopping(s, park)})
+				q.answers = []answer{
+					{"s", "stop its jobs with savepoints, and then it", stopping(s, park)},
+					{"y", "cancel its jobs and stop it", stopping(s, discard)},
+					never,
+				}
 			}
 			if m.overlay == nil { // or a key meant for that would answer this
 				m.show(q)

@@ -93,7 +93,10 @@ func gauge(label string, used, limit int64) string {
 		return ""
 	}
 	share := float64(used) / float64(limit)
-	style := map[bool]lipgloss.Style{true: theme.Busy, false: theme.Accent}[share >= 0.85]
+	style := theme.Accent
+	if share >= 0.85 {
+		style = theme.Busy
+	}
 	return fmt.Sprintf("%s %s %2.0f%%", theme.Dim.Render(text.Line(label)), style.Render(text.Bar(share, 8)), 100*share)
 }
 
@@ -190,7 +193,7 @@ func (m *model) sessionsBox(width, height int) string {
 		row: func(i int) []cell {
 			c := sessions[i]
 			style, mark := theme.State(c.shownState())
-			name, slots := c.Name+map[bool]string{true: " (app)"}[c.Application]+map[bool]string{true: " *"}[m.isDefault(c)], ""
+			name, slots := c.Name+text.When(c.Application, " (app)")+text.When(m.isDefault(c), " *"), ""
 			if c.State == session.Running && !c.heard.IsZero() {
 				slots = fmt.Sprintf("%d/%d", c.capacity.Slots-c.capacity.FreeSlots, c.capacity.Slots)
 			}

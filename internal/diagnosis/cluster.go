@@ -133,7 +133,7 @@ func running(c Cluster) Finding {
 var killedBy = regexp.MustCompile(`(?i)killed by user|Kill (application|job)|withdrawn by flinkctl|stopped with flinkctl`)
 
 func endedOnPurpose(c Cluster) Finding {
-	said := map[bool]string{true: yarnSays}[c.OnYARN] + Gist(c.Diagnostics)
+	said := text.When(c.OnYARN, yarnSays) + Gist(c.Diagnostics)
 	switch {
 	case c.State == "FINISHED":
 		return finding("stopped", "It ended in good order: it was stopped, or its program finished.", "", said)
@@ -182,7 +182,7 @@ func lastLines(s string, count int) string {
 
 func died(c Cluster) Finding {
 	entries := fatal(c.Errors)
-	sources := []source{{map[bool]string{true: yarnSays}[c.OnYARN], c.Diagnostics}, {"stderr: ", c.Stderr}}
+	sources := []source{{text.When(c.OnYARN, yarnSays), c.Diagnostics}, {"stderr: ", c.Stderr}}
 	for _, entry := range entries {
 		sources = append(sources, source{logSays, entry})
 	}
@@ -209,7 +209,7 @@ func unknownEnd(c Cluster) Finding {
 	if code := exitCode.FindStringSubmatch(c.Diagnostics); code != nil {
 		f.Evidence = append(f.Evidence, "Its JobManager exited with code "+code[1]+".")
 	} else {
-		f.Evidence = append(f.Evidence, map[bool]string{true: yarnSays}[c.OnYARN]+lastLines(Gist(c.Diagnostics), 1))
+		f.Evidence = append(f.Evidence, text.When(c.OnYARN, yarnSays)+lastLines(Gist(c.Diagnostics), 1))
 	}
 	return f
 }

@@ -150,7 +150,7 @@ func failing(c Cluster, j Job) Finding {
 	if last.Task != "" {
 		where = ", in " + last.Task
 	}
-	count := text.Count(len(j.Failures), "time") + map[bool]string{true: " or more"}[len(j.Failures) >= flinkrest.MaxFailures]
+	count := text.Count(len(j.Failures), "time") + text.When(len(j.Failures) >= flinkrest.MaxFailures, " or more")
 	f.Evidence = append(f.Evidence, fmt.Sprintf("It has failed %s%s%s: %s", count, lastly(last), where, cause))
 	return f
 }

@@ -34,7 +34,7 @@ var signs = []sign{
 		"Correct or remove containerized.master.env.JAVA_HOME and containerized.taskmanager.env.JAVA_HOME, or the path in yarn.container-start-command-template."},
 	{"jvm-options", `(?:Unrecognized (?:VM )?option|Invalid (?:maximum|initial|thread)|Multiple garbage collectors|Conflicting collector|Error opening zip file or JAR manifest|Could not find agent library|The Java thread stack size)[^\n]*`,
 		"The JVM refuses its options.", "Correct env.java.opts.all, env.java.opts.jobmanager or env.java.opts.taskmanager."},
-	{"no-hadoop-classes", `NoClassDefFoundError: org/apache/hadoop/\S+`, "Hadoop's jars are not on the classpath.",
+	{"no-hadoop-classes", `NoClassDefFoundError: org/apache/hadoop/\S+|No (?:Executor|ClusterClientFactory) found[^\n]*HADOOP_CLASSPATH`, "Hadoop's jars are not on the classpath.",
 		"For containers, set yarn.application.classpath in yarn-site.xml to what \"hadoop classpath\" prints on the nodes. On this machine, export HADOOP_CLASSPATH."},
 	{"port-taken", `BindException: [^\n]*`, "A port that it is set to use is taken on its node.", "Give rest.bind-port, and any other fixed port, a range or 0."},
 	{"newer-java", `UnsupportedClassVersionError: [^\n]*`, "Its code was compiled for a newer Java than the one that runs it.", "Compile it for that Java, or use a newer one."},

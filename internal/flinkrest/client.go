@@ -33,6 +33,9 @@ var httpClient = &http.Client{
 // Client addresses one JobManager.
 type Client struct{ URL string }
 
+// ErrNoAddress comes from the client of a cluster that is starting, or starting again.
+var ErrNoAddress = errors.New("its JobManager has no address yet")
+
 // Refusal is an error status from the JobManager.
 type Refusal struct {
 	Status int
@@ -92,7 +95,7 @@ func (c Client) exchange(ctx context.Context, method, path, contentType string, 
 
 func (c Client) open(ctx context.Context, method, path, contentType string, body io.Reader) (io.ReadCloser, error) {
 	if c.URL == "" {
-		return nil, poll.Outage(errors.New("its JobManager has no address yet"))
+		return nil, poll.Outage(ErrNoAddress)
 	}
 	request, err := http.NewRequestWithContext(ctx, method, c.URL+path, body)
 	if err != nil {

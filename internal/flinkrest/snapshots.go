@@ -3,6 +3,7 @@ package flinkrest
 import (
 	"context"
 	"net/http"
+	"net/url"
 	"time"
 )
 
@@ -125,7 +126,7 @@ type Outcome struct {
 
 // SavepointOutcome polls a savepoint.
 func (c Client) SavepointOutcome(ctx context.Context, jobID, trigger string) (Outcome, error) {
-	return c.outcome(ctx, "/jobs/"+jobID+"/savepoints/"+trigger)
+	return c.outcome(ctx, "/jobs/"+jobID+"/savepoints/"+url.PathEscape(trigger))
 }
 
 // CheckpointOutcome polls a checkpoint.

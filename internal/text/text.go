@@ -115,3 +115,14 @@ func Lasted(start, end time.Time) string {
 	}
 	return Age(end.Sub(start))
 }
+
+// Either picks one of two wordings.
+func Either(condition bool, ifSo, ifNot string) string {
+	if condition {
+		return ifSo
+	}
+	return ifNot
+}
+
+// When is a wording that is left out unless the condition holds.
+func When(condition bool, wording string) string { return Either(condition, wording, "") }

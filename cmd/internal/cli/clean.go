@@ -41,7 +41,7 @@ func (a *app) clean() *cobra.Command {
 		for _, d := range cleanup.Debris {
 			fate := "kept"
 			if d.Removed || d.Removable && !removing {
-				fate = map[bool]string{true: "removed", false: "to remove"}[removing]
+				fate = text.Either(removing, "removed", "to remove")
 			}
 			rows = append(rows, []string{fate, d.Kind, text.Bytes(d.Size), text.Age(time.Since(d.Modified)), d.Reason, d.Path})
 		}

@@ -52,7 +52,15 @@ func (a *app) list() *cobra.Command {
 			a.table(jobs, "ID|NAME|STATE|TASKS|UP|SESSION", rows, "No jobs.")
 		}
 		a.jobs.Observe(ctx, listing.Jobs)
-		return partial(errors.Join(listing.Silent...))
+		var silent error
+		for _, err := range listing.Silent {
+			if errors.Is(err, flinkrest.ErrNoAddress) { // a start is no failure
+				a.progress().Notice("Left out %v", err)
+			} else {
+				silent = errors.Join(silent, err)
+			}
+		}
+		return partial(silent)
 	})
 	return c
 }

@@ -36,7 +36,7 @@ func (a *app) sessionList() *cobra.Command {
 				where = s.Reason
 			}
 			items = append(items, item)
-			rows = append(rows, []string{s.ID, s.Name + map[bool]string{true: " *"}[item.Default], s.State, s.User, s.Queue, text.Lasted(s.Started, s.Ended), where})
+			rows = append(rows, []string{s.ID, s.Name + text.When(item.Default, " *"), s.State, s.User, s.Queue, text.Lasted(s.Started, s.Ended), where})
 		}
 		a.table(items, "ID|NAME|STATE|USER|QUEUE|UP|URL", rows, "No sessions. \"flinkctl session start\" starts one.")
 		return partial(err)
@@ -146,7 +146,7 @@ func (a *app) sessionStop() *cobra.Command {
 		if outcome.Session, _ = a.sessions.Get(ctx, s.ID); outcome.ID == "" {
 			outcome.Session = s
 		}
-		a.result(outcome, "Session %s %s.", s, map[bool]string{true: "is still live", false: "has ended"}[outcome.Live()])
+		a.result(outcome, "Session %s %s.", s, text.Either(outcome.Live(), "is still live", "has ended"))
 		a.sayRemoved(outcome.Removed)
 		return err
 	})

@@ -144,7 +144,7 @@ func (a *app) printPlan(plan *session.Plan) {
 		a.say("Files")
 	}
 	for _, file := range plan.Files {
-		a.say("  %s (%s%s)", file.Key, text.Bytes(file.Size), map[bool]string{true: ", cached"}[file.Cached()])
+		a.say("  %s (%s%s)", file.Key, text.Bytes(file.Size), text.When(file.Cached(), ", cached"))
 	}
 	a.say("Settings")
 	for _, key := range plan.Settings.Keys() {

@@ -53,7 +53,7 @@ func (a *app) takeSavepoint(ctx context.Context, ref string, s *savepointFlags) 
 		saved, err = a.jobs.Resume(ctx, jobs[0], strings.TrimPrefix(s.resume, latestTrigger), a.progress())
 	case s.detached:
 		if saved, err = a.jobs.Trigger(ctx, jobs[0], s.SavepointRequest); err == nil {
-			what := map[bool]string{true: "manual savepoint", false: "stop-with-savepoint in detached mode"}[s.After == flinkrest.KeepRunning]
+			what := text.Either(s.After == flinkrest.KeepRunning, "manual savepoint", "stop-with-savepoint in detached mode")
 			a.result(saved, "Successfully trigger %s, triggerId: %s", what, saved.Trigger)
 		}
 	default:
@@ -150,7 +150,7 @@ func (a *app) checkpoint() *cobra.Command {
 		a.result(struct {
 			submit.Job
 			Checkpoint int64 `json:"checkpoint"`
-		}{job, number}, "Checkpoint%s %d for job %s completed.", map[bool]string{true: "(FULL)"}[full], number, job.ID)
+		}{job, number}, "Checkpoint%s %d for job %s completed.", text.When(full, "(FULL)"), number, job.ID)
 		if a.stock {
 			a.say("You can resume your program from this checkpoint with the run command.")
 		}
@@ -178,42 +178,6 @@ func (a *app) snapshots() *cobra.Command {
 		}
 		a.table(snapshots, "KIND|AGE|JOB|PATH", rows, "Storage has no snapshot of this job.")
 		return partial(err)
-	})
-	return c
-}
-
-func (a *app) upgrade() *cobra.Command {
-	var request submit.UpgradeRequest
-	c := &cobra.Command{
-		Use: "upgrade JOB JAR [ARGS]", Short: "Replace a job's jar and keep its state", Args: arity(2, -1), Annotations: map[string]string{programNote: "2"},
-		Long: "Stop a job with a savepoint, start the new jar from it, and wait until its tasks run. If it does not\n" +
-			"come up, bring the old one back. Parallelism, settings and arguments carry over unless given; \"--\"\n" +
-			"after the jar means no arguments. If it is interrupted, the same command carries on.",
-	}
-	f := flags{c.Flags()}
-	target, program := a.addTargetFlags(f, false), addProgramFlags(f, true)
-	program.addRestoreFlags(f)
-	f.Lookup("set").Usage, f.Lookup("set").Hidden = "any Flink setting", false
-	f.text(&request.SavepointDir, "--savepoint-dir --savepoint-path --savepointPath", "DIR", "where the savepoint goes")
-	f.text(&request.RollbackJar, "--rollback-jar", "JAR", "the old jar, for a job that flinkctl did not submit")
-	f.toggle(&request.InCluster, "--in-cluster", "run main() in the JobManager, with no JVM here")
-	f.toggle(new(bool), "--wait -d --detached", "") // an upgrade always waits, and then detaches
-	c.RunE = a.action(func(ctx context.Context, args []string) (err error) {
-		a.finishDespiteHangUp()
-		request.Program, request.Streams = program.program(args[1:], target.cluster.Overlay(target.dynamic)), a.streams()
-		request.Job, request.NoWayBack, request.Streams.In, target.cluster = args[0], a.yes, nil, nil
-		if request.Scope, err = a.scope(target); err != nil {
-			return err
-		}
-		result, err := a.jobs.Upgrade(ctx, request, a.progress())
-		if errors.Is(err, submit.ErrNoOldJar) && a.confirm(err, "Upgrade it all the same?") {
-			request.NoWayBack = true
-			result, err = a.jobs.Upgrade(ctx, request, a.progress())
-		}
-		if err == nil || result.RolledBack {
-			a.result(result, "%s job %s is %s from the savepoint %s", map[bool]string{true: "The old", false: "The new"}[result.RolledBack], result.Job, result.State, result.Savepoint)
-		}
-		return err
 	})
 	return c
 }

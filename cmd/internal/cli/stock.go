@@ -15,6 +15,7 @@ import (
 
 	"flinkctl/daemon"
 	"flinkctl/internal/flinkrest"
+	"flinkctl/internal/text"
 	"flinkctl/session"
 	"flinkctl/submit"
 )
@@ -111,7 +112,7 @@ func (a *app) stockSaving(job submit.Job, request submit.SavepointRequest, detac
 	what := "savepoint"
 	if request.After != flinkrest.KeepRunning {
 		what = "stop-with-savepoint"
-		verb := map[bool]string{true: "Draining", false: "Suspending"}[request.After == flinkrest.Drain]
+		verb := text.Either(request.After == flinkrest.Drain, "Draining", "Suspending")
 		a.say("%s job %q with a %s savepoint.", verb, job.ID, cmp.Or(request.Format, "CANONICAL"))
 	}
 	if detached {

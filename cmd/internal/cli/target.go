@@ -9,6 +9,7 @@ import (
 
 	"flinkctl/internal/advice"
 	"flinkctl/internal/flinkconf"
+	"flinkctl/internal/text"
 	"flinkctl/session"
 	"flinkctl/submit"
 )
@@ -22,7 +23,7 @@ type targetFlags struct {
 
 func (a *app) addTargetFlags(f flags, launches bool) *targetFlags {
 	t := &targetFlags{dynamic: flinkconf.Config{}, cluster: flinkconf.Config{}}
-	shown := func(usage string) string { return map[bool]string{true: usage}[launches] }
+	shown := func(usage string) string { return text.When(launches, usage) }
 	f.text(&t.session, "--session", "SESSION", "the session, by name or id")
 	f.text(&t.applicationID, "--application-id -yid --yarnapplicationId", "ID", "the YARN application")
 	f.text(&t.address, "--jobmanager -m", "HOST:PORT", "any Flink cluster, by its web address")

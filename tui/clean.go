@@ -1,0 +1,86 @@
+package tui
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"time"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"flinkctl/internal/progress"
+	"flinkctl/internal/text"
+	"flinkctl/session"
+	"flinkctl/tui/theme"
+)
+
+// cleanView shows a cleanup's plan, and carries it out on y.
+type cleanView struct {
+	cleanup *session.Cleanup
+	table
+}
+
+func (m *model) openClean() tea.Cmd {
+	sessions := m.sessions
+	m.startTask("Looking for what ended applications left", func(ctx context.Context, report progress.Func) (effect, error) {
+		cleanup, err := sessions.PlanCleanup(ctx, nil, report)
+		if err != nil {
+			return nil, err
+		}
+		if len(cleanup.Debris) == 0 {
+			return saying("Nothing is left behind."), nil
+		}
+		view := &cleanView{cleanup, table{
+			columns: []column{{"FATE", 6, 0}, {"KIND", 10, 0}, {"SIZE", 9, 0}, {"AGE", 3, 0}, {"NAME", 0, 0}, {"WHY", 70, 140}},
+			count:   len(cleanup.Debris), focused: true,
+			row: func(i int) []cell {
+				d := cleanup.Debris[i]
+				fate := dim("keep")
+				if d.Removable {
+					fate = cell{"remove", theme.Busy}
+				}
+				return []cell{fate, plain(d.Kind), plain(text.Bytes(d.Size)), dim(text.Age(time.Since(d.Modified))), plain(path.Base(d.Path)), dim(d.Reason)}
+			},
+		}}
+		return func(m *model) tea.Cmd {
+			if m.overlay == nil {
+				m.show(view)
+			}
+			return nil
+		}, nil
+	}).doomed = true
+	return nil
+}
+
+func (v *cleanView) press(m *model, key tea.KeyMsg) tea.Cmd {
+	v.step(key.String())
+	switch key.String() {
+	case "esc", "q", "n":
+		m.show(nil)
+	case "y":
+		m.show(nil)
+		sessions, cleanup := m.sessions, v.cleanup
+		m.startTask("Cleaning", func(ctx context.Context, report progress.Func) (effect, error) {
+			if err := sessions.Clean(ctx, cleanup, report); err != nil {
+				return nil, err
+			}
+			count, size := cleanup.Removed()
+			return saying("Removed %s, of %s.", text.Count(count, "item"), text.Bytes(size)), nil
+		})
+	}
+	return nil
+}
+
+func (v *cleanView) view(m *model) string {
+	count, size := v.cleanup.Total()
+	title := theme.Strong.Render("Left behind") + " " + theme.Dim.Render(fmt.Sprintf("%s to remove, of %s", text.Count(count, "item"), text.Bytes(size)))
+	return box(title, theme.Accent, m.width, m.height-3, v.lines(m.width-2, m.height-5))
+}
+
+func (v *cleanView) status() string {
+	return theme.Dim.Render(text.Line(v.cleanup.Debris[v.selected].Reason))
+}
+
+func (v *cleanView) hints() []hint {
+	return []hint{{key: "y", label: "remove them"}, {key: "j/k", label: "move"}, {key: "esc", label: "back"}}
+}
