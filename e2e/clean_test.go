@@ -11,7 +11,6 @@ import (
 	"testing"
 	"time"
 
-	"flinkctl/internal/hadoopconf"
 	"flinkctl/internal/yarn"
 )
 
@@ -27,7 +26,7 @@ func (u *user) plant(path string, age time.Duration) string {
 	u.must(hdfs.MakeDir(u.Context(), location))
 	if age > 0 {
 		request, err := http.NewRequest(http.MethodPut, fmt.Sprintf("%s/webhdfs/v1%s?op=SETTIMES&user.name=%s&modificationtime=%d",
-			cluster.NameNodeURL(), path, hadoopconf.User(), time.Now().Add(-age).UnixMilli()), nil)
+			cluster.NameNodeURL(), path, hdfs.Conf.User(), time.Now().Add(-age).UnixMilli()), nil)
 		u.must(err)
 		response, err := http.DefaultClient.Do(request)
 		u.must(err)

@@ -14,7 +14,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"flinkctl/internal/hadoopconf"
 	"flinkctl/internal/progress"
 	"flinkctl/internal/store"
 	"flinkctl/internal/yarn"
@@ -169,7 +168,7 @@ func (b *yarnBackend) newJudge(ctx context.Context, timestamps []int64) (*judge,
 	if err != nil {
 		return nil, err
 	}
-	reports, err := b.client.List(ctx, hadoopconf.User(), true)
+	reports, err := b.client.List(ctx, b.user(), true)
 	j.timestamps = append(j.timestamps, current.ClusterTimestamp)
 	for _, report := range reports {
 		j.listed[report.ID], j.timestamps = report, append(j.timestamps, report.ID.ClusterTimestamp)
@@ -246,6 +245,9 @@ func (b *yarnBackend) planCaches(ctx context.Context, cleanup *Cleanup, areas []
 
 // Clean carries out a plan, and marks in it what is gone.
 func (m *Manager) Clean(ctx context.Context, cleanup *Cleanup, report progress.Func) error {
+	if err := m.CheckWritable(); err != nil {
+		return err
+	}
 	unlock, err := store.Lock(ctx, "clean")
 	if err != nil {
 		return err

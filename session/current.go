@@ -11,6 +11,7 @@ import (
 	"flinkctl/internal/advice"
 	"flinkctl/internal/flinkconf"
 	"flinkctl/internal/hadoopconf"
+	"flinkctl/internal/poll"
 	"flinkctl/internal/progress"
 	"flinkctl/internal/store"
 )
@@ -39,6 +40,9 @@ func (m *Manager) Resolve(ctx context.Context, t Target) (Session, error) {
 		return m.At(ctx, t.Address)
 	}
 	s, err := m.Find(ctx, t.Ref)
+	if s.Rejoining {
+		s, err = m.awaitRejoin(ctx, s)
+	}
 	switch {
 	case errors.Is(err, hadoopconf.ErrNone):
 		return s, m.withCandidates(ctx, advice.Errorf("%s names %s, which is on YARN, and %w", t.Origin, t.Ref, err))
@@ -47,6 +51,16 @@ func (m *Manager) Resolve(ctx context.Context, t Target) (Session, error) {
 	case err == nil && !s.Live():
 		return s, m.withCandidates(ctx, advice.Errorf("%s names %s, which has ended (%s)", t.Origin, s, s.State))
 	}
+	return s, err
+}
+
+// awaitRejoin sits out the moments after a failover in which YARN does not know a JobManager's address.
+func (m *Manager) awaitRejoin(ctx context.Context, s Session) (_ Session, err error) {
+	start := time.Now()
+	err = poll.Until(ctx, func() (_ bool, err error) {
+		s, err = m.Get(ctx, s.ID)
+		return !s.Rejoining || time.Since(start) > poll.Patience, err
+	})
 	return s, err
 }
 
@@ -111,6 +125,9 @@ func localChoiceFile() string { return store.State("local-session.json") }
 
 // Use makes s the default session.
 func (m *Manager) Use(ctx context.Context, s Session, report progress.Func) error {
+	if err := m.CheckWritable(); err != nil {
+		return err
+	}
 	b, err := m.backend(s.Kind)
 	if err != nil {
 		return err

@@ -45,7 +45,10 @@ func (m *Manager) Doctor(ctx context.Context) []Check {
 		run  func(context.Context) (string, error)
 	}
 	probes := []probe{{"Flink", checkFlink}, {"Flink's settings", m.checkSettings}, {"Java", m.checkJava}, {"Own files", checkOwnFiles}, {"Hadoop", m.checkHadoop}}
-	if _, err := m.HDFS(); err == nil {
+	if files, err := m.HDFS(); err == nil {
+		if files.Conf.Login != nil {
+			probes = append(probes, probe{"Kerberos", m.checkKerberos})
+		}
 		probes = append(probes, probe{"YARN", m.checkYARN}, probe{"Staging", m.checkStaging})
 	}
 	if _, err := daemon.Find(); err == nil {
@@ -111,7 +114,12 @@ func (m *Manager) checkHadoop(context.Context) (string, error) {
 	} else if err != nil {
 		return "", err
 	}
-	return files.Conf.Dir + ", as " + hadoopconf.User(), nil
+	return files.Conf.Dir + ", as " + m.User(), nil
+}
+
+func (m *Manager) checkKerberos(context.Context) (string, error) {
+	identity, err := m.Identity()
+	return identity.String(), err
 }
 
 func (m *Manager) checkYARN(ctx context.Context) (string, error) {
@@ -130,7 +138,9 @@ func (m *Manager) checkStaging(ctx context.Context) (string, error) {
 	files, _ := m.HDFS()
 	config, _ := m.Config()
 	area, err := staging.Open(files, config.Get(flinkconf.StagingDir))
-	if err == nil {
+	if err == nil && m.CheckWritable() != nil {
+		return area.Base.String() + " was not tried, since flinkctl is read-only", area.Check(ctx)
+	} else if err == nil {
 		err = area.Probe(ctx)
 	}
 	return area.Base.String() + " can be written", err

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"flinkctl/daemon"
+	"flinkctl/internal/contexts"
 	"flinkctl/internal/flinkconf"
 	"flinkctl/internal/hadoopconf"
 	"flinkctl/internal/store"
@@ -39,6 +40,9 @@ func (m *Manager) Effective(ctx context.Context, s Session, given flinkconf.Conf
 	if flink, err := daemon.Find(); err == nil {
 		config.Set("flinkctl.flink-home", flink.Home, flink.Origin)
 	}
+	if m.Context.Name != "" {
+		config.Set("flinkctl.context", m.Context.Name, contexts.File())
+	}
 	config.Set("flinkctl.change-log", store.ChangeLog(), ours)
 	if target, _ := m.Default(); !target.IsZero() {
 		config.Set("flinkctl.default-session", target.Ref, target.Origin)
@@ -51,6 +55,10 @@ func (m *Manager) Effective(ctx context.Context, s Session, given flinkconf.Conf
 		return nil, err
 	}
 	ShortenHeartbeats(config)
+	config.Set("flinkctl.user", m.User(), "Hadoop")
+	if identity, _ := m.Identity(); identity.Principal != "" {
+		config.Set("flinkctl.principal", identity.Principal, identity.Source)
+	}
 	config.Set("flinkctl.properties-file", string(file), cmp.Or(config["yarn.properties-file.location"].Origin, ours))
 	if area, err := staging.Open(files, ""); err == nil {
 		config.SetDefault(flinkconf.StagingDir, area.Base.String(), "the HDFS home directory")

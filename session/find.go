@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"flinkctl/internal/advice"
+	"flinkctl/internal/flinkconf"
 	"flinkctl/internal/text"
 	"flinkctl/internal/yarn"
 )
@@ -49,9 +50,10 @@ func (m *Manager) Get(ctx context.Context, id string) (Session, error) {
 
 // At describes the cluster at host:port or a URL, without asking it.
 func (m *Manager) At(ctx context.Context, address string) (Session, error) {
-	full := address
+	file, _ := m.Config()
+	full, settings := address, file.Overlay(m.Given)
 	if !strings.Contains(address, "://") {
-		full = "http://" + address
+		full = text.Either(usesTLS(settings), "https://", "http://") + address
 	}
 	u, err := url.Parse(full)
 	if err != nil || u.Hostname() == "" || u.User != nil || u.Scheme != "http" && u.Scheme != "https" || full != address && u.Port() == "" {
@@ -60,7 +62,7 @@ func (m *Manager) At(ctx context.Context, address string) (Session, error) {
 	base := u.Scheme + "://" + u.Host + strings.TrimSuffix(u.EscapedPath(), "/")
 	locals, _ := localBackend{}.list(ctx, Filter{})
 	for _, s := range locals {
-		if s.URL == strings.Replace(base, "//localhost:", "//"+loopback+":", 1) {
+		if strings.HasSuffix(s.URL, strings.Replace("//"+u.Host+u.Path, "//localhost:", "//"+loopback+":", 1)) {
 			return s, nil
 		}
 	}
@@ -68,7 +70,7 @@ func (m *Manager) At(ctx context.Context, address string) (Session, error) {
 	if u.Port() == "" {
 		id = base
 	}
-	return Session{ID: id, Name: id, State: Running, URL: base, Kind: Remote}, nil
+	return Session{ID: id, Name: id, State: Running, URL: base, Kind: Remote}.secured(func() flinkconf.Config { return settings }), nil
 }
 
 // Find takes an id, or the name of one of the user's sessions. A name means the live session that

@@ -17,6 +17,9 @@ import (
 
 // RunEntrypoint runs a local plan's JobManager, with no TaskManager, until it ends or ctx does.
 func (m *Manager) RunEntrypoint(ctx context.Context, plan *Plan, console io.Writer, report progress.Func) error {
+	if err := m.CheckWritable(); err != nil {
+		return err
+	}
 	s := plan.Session
 	for _, notice := range plan.Notices {
 		report(progress.Notice{Text: notice})
@@ -41,6 +44,9 @@ func (m *Manager) RunEntrypoint(ctx context.Context, plan *Plan, console io.Writ
 
 // RunTaskManager runs one TaskManager for s until either ends, or ctx does.
 func (m *Manager) RunTaskManager(ctx context.Context, s Session, own flinkconf.Config, console io.Writer, report progress.Func) error {
+	if err := m.CheckWritable(); err != nil {
+		return err
+	}
 	s, err := m.AwaitReady(ctx, s.ID, progress.Discard)
 	if err != nil {
 		return err

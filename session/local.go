@@ -12,6 +12,7 @@ import (
 
 	"flinkctl/daemon"
 	"flinkctl/internal/advice"
+	"flinkctl/internal/flinkconf"
 	"flinkctl/internal/hadoopconf"
 	"flinkctl/internal/progress"
 	"flinkctl/internal/store"
@@ -104,7 +105,14 @@ func (r record) localSession() Session {
 		s.State, s.Reason = Failed, "its processes are gone"
 	}
 	s.Diagnostics = s.Reason
-	return s
+	return r.secure(s)
+}
+
+func (r record) secure(s Session) Session {
+	return s.secured(func() flinkconf.Config {
+		settings, _ := flinkconf.Load(recordDir(r.ID, "conf"), "")
+		return settings
+	})
 }
 
 func (localBackend) use(_ context.Context, s Session, _ map[string]string, _ progress.Func) error {

@@ -16,6 +16,7 @@ import (
 	"flinkctl/internal/flinkrest"
 	"flinkctl/internal/progress"
 	"flinkctl/internal/store"
+	"flinkctl/internal/text"
 )
 
 const loopback = "127.0.0.1"
@@ -33,7 +34,13 @@ func (localBackend) complete(_ context.Context, plan *Plan) error {
 	if net.ParseIP(bind).IsUnspecified() {
 		host, _ = os.Hostname()
 	}
-	if bind != "localhost" && !net.ParseIP(bind).IsLoopback() {
+	if plan.shared {
+		lockOutOthers(plan)
+	}
+	if err := checkTLS(plan); err != nil {
+		return err
+	}
+	if bind != "localhost" && !net.ParseIP(bind).IsLoopback() && !plan.ownKeys {
 		plan.notice("Anyone who can reach %s can run code as you.", host)
 	}
 	ports, err := freePorts(bind, 2)
@@ -61,7 +68,7 @@ func (localBackend) complete(_ context.Context, plan *Plan) error {
 	if r.Int("rest.port", 0) == 0 {
 		return advice.Errorf("a local session needs one fixed REST port, not %q", c.Get("rest.port")).Next("Leave rest.port and rest.bind-port out, and flinkctl picks a free one.")
 	}
-	plan.Session.URL = "http://" + net.JoinHostPort(c.Get("rest.address"), c.Get("rest.port"))
+	plan.Session.URL = text.Either(usesTLS(c), "https://", "http://") + net.JoinHostPort(c.Get("rest.address"), c.Get("rest.port"))
 
 	c.SetDefault("io.tmp.dirs", recordDir(id, "tmp"), ours)
 	c.SetDefault("web.tmpdir", recordDir(id, "tmp"), ours)
@@ -102,7 +109,7 @@ func prepare(plan *Plan) error {
 	if err := errors.Join(store.MakeDir(recordDir(id, "conf")), store.MakeDir(recordDir(id, "log")), store.MakeDir(recordDir(id, "tmp"))); err != nil {
 		return err
 	}
-	return errors.Join(r.save(), plan.Settings.Write(recordDir(id, "conf"), plan.Flink.Version))
+	return errors.Join(generateKeys(plan), r.save(), plan.Settings.Write(recordDir(id, "conf"), plan.Flink.Version))
 }
 
 // launch starts a second flinkctl as the session's supervisor, out of reach of the terminal's signals.

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"flinkctl/internal/advice"
-	"flinkctl/internal/hadoopconf"
 	"flinkctl/internal/logs"
 	"flinkctl/internal/poll"
 	"flinkctl/internal/text"
@@ -124,7 +123,7 @@ func (m *Manager) containerLogs(ctx context.Context, s Session, which string) (f
 	moving := !s.Live() && len(containers) > 0 && b.files.Conf.Is("yarn.log-aggregation-enable", "true")
 	err = poll.Until(ctx, func() (bool, error) {
 		if !s.Live() {
-			if files, err = logs.Aggregated(ctx, b.files, id, cmp.Or(s.User, hadoopconf.User()), wanted); err != nil || len(files) > 0 {
+			if files, err = logs.Aggregated(ctx, b.files, id, cmp.Or(s.User, b.user()), wanted); err != nil || len(files) > 0 {
 				return true, err
 			}
 		}

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"flinkctl/daemon"
+	"flinkctl/internal/contexts"
 	"flinkctl/internal/dfs"
 	"flinkctl/internal/flinkconf"
 	"flinkctl/internal/hadoopconf"
@@ -18,6 +19,11 @@ import (
 // Manager reaches every session that this machine's configuration leads to. It reads and connects
 // only as needed, and is safe for concurrent use.
 type Manager struct {
+	// These are set before the first call. The context has been entered.
+	Context  contexts.Context
+	ReadOnly bool
+	Given    flinkconf.Config // the command's -D pairs, of which some say how to reach clusters
+
 	files func() (*dfs.FS, error)
 	yarn  func() (*yarnBackend, error)
 }
@@ -30,9 +36,14 @@ func NewManager() *Manager {
 	return m
 }
 
-// Config reads Flink's configuration file afresh. With no Flink on this machine it is empty, since
-// listing and cancelling need none.
+// Config reads Flink's configuration file afresh, and adds the context's defaults. With no Flink on
+// this machine there is no file, since listing and cancelling need none.
 func (m *Manager) Config() (flinkconf.Config, error) {
+	file, err := readConfig()
+	return file.Overlay(m.Context.Settings()), err
+}
+
+func readConfig() (flinkconf.Config, error) {
 	flink, err := daemon.Find()
 	if errors.Is(err, daemon.ErrNoFlink) && os.Getenv("FLINK_CONF_DIR") == "" {
 		return flinkconf.Config{}, nil
@@ -70,6 +81,7 @@ func (m *Manager) openHDFS() (*dfs.FS, error) {
 	if err != nil {
 		return nil, err
 	}
+	config = config.Overlay(m.Given)
 	for key, setting := range config {
 		if name, ok := strings.CutPrefix(key, "flink.hadoop."); ok {
 			conf.Set(name, setting.Value, setting.Origin)
@@ -77,7 +89,10 @@ func (m *Manager) openHDFS() (*dfs.FS, error) {
 			conf.Set(strings.TrimPrefix(key, "flink."), setting.Value, setting.Origin)
 		}
 	}
-	return dfs.New(conf), nil
+	if conf.UsesKerberos() {
+		conf.Login, err = m.newLogin(config)
+	}
+	return dfs.New(conf), err
 }
 
 func (m *Manager) openYARN() (*yarnBackend, error) {
@@ -90,7 +105,7 @@ func (m *Manager) openYARN() (*yarnBackend, error) {
 		return nil, err
 	}
 	client, err := yarn.NewClient(files.Conf)
-	return &yarnBackend{client: client, files: files, config: config, properties: propertiesFile(config)}, err
+	return &yarnBackend{client: client, files: files, config: config, given: m.Given, properties: propertiesFile(config)}, err
 }
 
 func propertiesFile(config flinkconf.Config) props.File {

@@ -48,6 +48,8 @@ type Plan struct {
 	Settings    flinkconf.Config    `json:"-"`
 
 	request Request
+	shared  bool // other accounts use this machine, as on any gateway host
+	ownKeys bool
 	yarn    yarnLaunch
 }
 
@@ -88,8 +90,8 @@ func (m *Manager) Plan(ctx context.Context, request Request) (*Plan, error) {
 		return nil, err
 	}
 	plan := &Plan{
-		Session: Session{Kind: kind, State: "NEW", User: hadoopconf.User(), Application: request.Program != nil, Unborn: true},
-		Flink:   flink, Settings: flinkconf.Merge(file, request.Flags, request.Dynamic), request: request,
+		Session: Session{Kind: kind, State: "NEW", User: m.User(), Application: request.Program != nil, Unborn: true},
+		Flink:   flink, Settings: flinkconf.Merge(file, request.Flags, request.Dynamic), request: request, shared: m.HasHadoop(),
 	}
 	if err := plan.size(); err != nil {
 		return nil, err

@@ -18,11 +18,13 @@ type record struct {
 	Started time.Time      `json:"started"`
 	Starter daemon.Process `json:"starter"`
 	Host    string         `json:"host"` // of the starter; a home directory may be shared between machines
+	Dir     string         `json:"dir"`  // its working directory
 	Flags   store.Settings `json:"flags"`
 	Dynamic store.Settings `json:"dynamic"`
 
-	StagingBase      string   `json:"stagingBase,omitempty"` // on YARN
-	ResourceManagers []string `json:"resourceManagers,omitempty"`
+	StagingBase      string    `json:"stagingBase,omitempty"` // on YARN
+	ResourceManagers []string  `json:"resourceManagers,omitempty"`
+	TokensEnd        time.Time `json:"tokensEnd,omitzero"`
 
 	FlinkHome string `json:"flinkHome,omitempty"` // locally
 	URL       string `json:"url,omitempty"`
@@ -49,8 +51,9 @@ func (r record) save() error { return store.Save(recordDir(r.ID, "session.json")
 
 func newRecord(plan *Plan) record {
 	host, _ := os.Hostname()
+	dir, _ := os.Getwd()
 	return record{
-		Host: host, ID: plan.Session.ID, Name: plan.Session.Name, Started: time.Now(), Starter: daemon.Self(),
+		Host: host, Dir: dir, ID: plan.Session.ID, Name: plan.Session.Name, Started: time.Now(), Starter: daemon.Self(),
 		Flags: plan.request.Flags.Values(), Dynamic: plan.request.Dynamic.Values(),
 	}
 }

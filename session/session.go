@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"flinkctl/internal/flinkconf"
 	"flinkctl/internal/flinkrest"
 	"flinkctl/internal/progress"
 )
@@ -50,6 +51,13 @@ type Session struct {
 	Application bool `json:"application,omitempty"`
 	// Unborn means that its JobManager has provably never run, so that it cannot have jobs.
 	Unborn bool `json:"-"`
+	// Rejoining means that its JobManager may well be running, and has yet to report to a new ResourceManager.
+	Rejoining bool `json:"-"`
+	// TokensEnd is when a cluster under Kerberos that has no keytab loses HDFS.
+	TokensEnd time.Time `json:"tokensEnd,omitzero"`
+
+	tls   *flinkconf.Config
+	proxy *flinkrest.Proxy
 }
 
 // Live reports whether the cluster has not ended.
@@ -65,7 +73,16 @@ func (s Session) Withdrawn() bool {
 }
 
 // Client talks to the session's JobManager.
-func (s Session) Client() flinkrest.Client { return flinkrest.Client{URL: s.URL} }
+func (s Session) Client() flinkrest.Client {
+	client := flinkrest.Client{URL: s.URL, Proxy: s.proxy}
+	if IsID(s.ID) {
+		client.Owner = s.ID
+	}
+	if s.tls != nil {
+		client.TLS = flinkrest.TLSFrom(*s.tls)
+	}
+	return client
+}
 
 func (s Session) String() string {
 	if s.Name == "" || s.Name == s.ID {

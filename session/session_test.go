@@ -54,7 +54,7 @@ func TestOtherEnginesAreNotSessions(t *testing.T) {
 func TestQueuesThatMayBeCreatedAreLeftToYARN(t *testing.T) {
 	capacity := []yarn.Queue{{Path: "root"}, {Path: "root.users"}, {Path: "root.users.ann", Leaf: true, Running: true}}
 	fair := []yarn.Queue{{Path: "root"}, {Path: "root.default", Leaf: true, Running: true, Fair: true}}
-	if judgeQueue(capacity, "users.bob") != nil || judgeQueue(fair, "new") != nil || judgeQueue(nil, "unreadable") != nil || judgeQueue(capacity, "nosuch") == nil {
+	if judgeQueue(capacity, "users.bob", "ann") != nil || judgeQueue(fair, "new", "ann") != nil || judgeQueue(nil, "unreadable", "ann") != nil || judgeQueue(capacity, "nosuch", "ann") == nil {
 		t.Error("a queue was misjudged")
 	}
 }

@@ -15,6 +15,9 @@ import (
 // Start carries out a plan, and returns once the cluster accepts jobs. If it fails, or ctx ends
 // first, nothing is left of the cluster.
 func (m *Manager) Start(ctx context.Context, plan *Plan, report progress.Func) (Session, error) {
+	if err := m.CheckWritable(); err != nil {
+		return Session{}, err
+	}
 	b, err := m.backend(plan.Session.Kind)
 	if err != nil {
 		return Session{}, err

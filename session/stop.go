@@ -28,11 +28,17 @@ func (s Session) Jobs(ctx context.Context) ([]flinkrest.Job, error) {
 
 // StopIdle stops a session only if it says, just now, that it has no live job.
 func (m *Manager) StopIdle(ctx context.Context, s Session, report progress.Func) ([]Leftover, error) {
+	if err := m.CheckWritable(); err != nil {
+		return nil, err
+	}
 	s, err := m.Get(ctx, s.ID)
 	if err != nil {
 		return nil, err
 	}
 	jobs, err := s.Jobs(ctx)
+	if err == nil && s.State == Running {
+		err = s.Client().Confirm(ctx)
+	}
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
@@ -52,6 +58,9 @@ func (m *Manager) StopIdle(ctx context.Context, s Session, report progress.Func)
 
 // Stop ends a session, jobs and all, and returns once what it left behind is gone.
 func (m *Manager) Stop(ctx context.Context, s Session, report progress.Func) ([]Leftover, error) {
+	if err := m.CheckWritable(); err != nil {
+		return nil, err
+	}
 	if s.Kind == Remote {
 		return nil, advice.Errorf("flinkctl knows %s only by its address, and does not stop it", s).Next("Stop it where it was started.")
 	}
@@ -73,6 +82,9 @@ func (m *Manager) Stop(ctx context.Context, s Session, report progress.Func) ([]
 // Sweep removes what the user's ended sessions left behind. It takes a moment at most, and leaves
 // the rest of a backlog.
 func (m *Manager) Sweep(ctx context.Context) ([]Leftover, error) {
+	if m.CheckWritable() != nil {
+		return nil, nil //nolint:nilerr // nobody asked for it
+	}
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
 	defer cancel()
 	return eachBackend(m, func(b backend) ([]Leftover, error) { return b.sweep(ctx) })

@@ -61,7 +61,7 @@ func (s *supervisor) run(ctx context.Context, id string, console io.Writer, onRe
 	if s.site, err = openSite(id, console); err != nil {
 		return err
 	}
-	s.client = flinkrest.Client{URL: r.URL}
+	s.client = r.secure(Session{ID: id, URL: r.URL}).Client()
 	if s.jobManager, err = s.start(daemon.JobManager); err != nil {
 		return err
 	}

@@ -14,7 +14,6 @@ import (
 	"flinkctl/daemon"
 	"flinkctl/internal/diagnosis"
 	"flinkctl/internal/flinkconf"
-	"flinkctl/internal/hadoopconf"
 	"flinkctl/internal/logs"
 	"flinkctl/internal/yarn"
 	"flinkctl/session/staging"
@@ -77,7 +76,7 @@ func (m *Manager) askJobManager(ctx context.Context, s Session, c *diagnosis.Clu
 	if memory, err := daemon.JobManager.Memory(settings); err == nil {
 		c.MasterMB = megabytes(memory.Process)
 	}
-	if files, err := m.HDFS(); s.Kind == YARN && s.State == Running && s.User == hadoopconf.User() && err == nil {
+	if files, err := m.HDFS(); s.Kind == YARN && s.State == Running && s.User == m.User() && err == nil {
 		defer files.Release()
 		id, _ := yarn.ParseAppID(s.ID)
 		if area, err := staging.Open(files, cmp.Or(r.StagingBase, settings.Get(flinkconf.StagingDir))); err == nil {

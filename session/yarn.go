@@ -10,12 +10,13 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"flinkctl/internal/advice"
 	"flinkctl/internal/dfs"
 	"flinkctl/internal/diagnosis"
 	"flinkctl/internal/flinkconf"
-	"flinkctl/internal/hadoopconf"
+	"flinkctl/internal/flinkrest"
 	"flinkctl/internal/progress"
 	"flinkctl/internal/secret"
 	"flinkctl/internal/yarn"
@@ -32,11 +33,13 @@ type yarnBackend struct {
 	client     *yarn.Client
 	files      *dfs.FS
 	config     flinkconf.Config // Flink's file
+	given      flinkconf.Config // the command's -D pairs
 	properties props.File
+	issuers    sync.Map // the cluster timestamps that have been noted
 }
 
 func (b *yarnBackend) list(ctx context.Context, filter Filter) ([]Session, error) {
-	user := hadoopconf.User()
+	user := b.user()
 	if filter.AllUsers {
 		user = ""
 	}
@@ -44,7 +47,7 @@ func (b *yarnBackend) list(ctx context.Context, filter Filter) ([]Session, error
 	var sessions []Session
 	for _, report := range reports {
 		if isFlink(report) {
-			sessions = append(sessions, fromReport(report))
+			sessions = append(sessions, b.session(report))
 		}
 	}
 	return sessions, err
@@ -55,13 +58,34 @@ func (b *yarnBackend) get(ctx context.Context, id string) (Session, error) {
 	report, err := b.client.Report(ctx, appID)
 	switch {
 	case errors.Is(err, yarn.ErrNotFound):
-		return Session{}, advice.Errorf("%w: YARN does not know %s", ErrUnknown, id).Next("\"flinkctl session list -a\" shows those that it knows.")
+		return Session{}, b.unknown(appID)
 	case err != nil:
 		return Session{}, err
 	case !isFlink(report) && (report.State == Running || slices.Contains(otherEngines, report.Type)):
 		return Session{}, advice.Errorf("%s (%s) is of type %s, not a Flink cluster", id, report.Name, report.Type).Next("\"flinkctl session list\" shows those that are.")
 	}
-	return fromReport(report), nil
+	return b.session(report), nil
+}
+
+// session adds to YARN's report what it takes to reach the JobManager.
+func (b *yarnBackend) session(report yarn.Report) Session {
+	b.noteIssuer(report.ID)
+	s := fromReport(report)
+	if s.URL != "" && strings.Contains(report.ProxyURL, "/proxy/") {
+		s.proxy = &flinkrest.Proxy{URL: report.ProxyURL, Client: b.client.Web}
+	}
+	if b.files.Conf.Login != nil && s.Live() {
+		r, _ := loadRecord(s.ID)
+		s.TokensEnd = r.TokensEnd
+	}
+	return s.secured(func() flinkconf.Config {
+		settings := b.config
+		if content, _ := b.properties.Read(); content.ApplicationID == s.ID {
+			settings = settings.Overlay(flinkconf.From(string(b.properties), content.Settings))
+		}
+		r, _ := loadRecord(s.ID)
+		return r.settings(settings).Overlay(b.given)
+	})
 }
 
 // otherEngines are known not to be Flink even before their masters have registered.
@@ -94,6 +118,7 @@ func fromReport(r yarn.Report) Session {
 		s.State = r.Outcome // the cluster shut down in good order, but its program did not
 	case !r.HasEnded():
 		// ACCEPTED is also how a healthy application reads after a failover, with jobs running.
+		s.Rejoining = strings.Contains(r.Diagnostics, "recovered after RM restart")
 		s.Unborn = r.Attempt <= 1 && !r.Launched && r.Containers == 0 && neverPlaced.MatchString(r.Diagnostics)
 	}
 	return s

@@ -14,7 +14,6 @@ import (
 
 	"flinkctl/internal/advice"
 	"flinkctl/internal/flinkconf"
-	"flinkctl/internal/hadoopconf"
 	"flinkctl/internal/yarn"
 	"flinkctl/session/staging"
 )
@@ -59,10 +58,10 @@ func (b *yarnBackend) checkQueue(ctx context.Context, name string) error {
 		return nil
 	}
 	queues, _ := b.client.Queues(ctx)
-	return judgeQueue(queues, name)
+	return judgeQueue(queues, name, b.user())
 }
 
-func judgeQueue(queues []yarn.Queue, name string) error {
+func judgeQueue(queues []yarn.Queue, name, user string) error {
 	var usable []string
 	var problem string
 	for _, queue := range queues {
@@ -82,7 +81,7 @@ func judgeQueue(queues []yarn.Queue, name string) error {
 		// Schedulers can create a queue on demand. YARN is the judge of those.
 		parent, _ := strings.CutSuffix(name, path.Ext(name))
 		underParent := parent != name && parent != "root" && slices.ContainsFunc(queues, func(q yarn.Queue) bool { return q.Is(parent) })
-		if len(queues) == 0 || underParent || strings.TrimPrefix(name, "root.") == hadoopconf.User() || queues[len(queues)-1].Fair {
+		if len(queues) == 0 || underParent || strings.TrimPrefix(name, "root.") == user || queues[len(queues)-1].Fair {
 			return nil
 		}
 		problem = "does not exist"
@@ -134,7 +133,7 @@ func (b *yarnBackend) checkClusterID(ctx context.Context, plan *Plan) error {
 	var group sync.WaitGroup
 	for i, s := range live {
 		group.Go(func() {
-			if theirs, err := b.clusterIDOf(ctx, s); err != nil && s.User == hadoopconf.User() {
+			if theirs, err := b.clusterIDOf(ctx, s); err != nil && s.User == b.user() {
 				problems[i] = advice.Errorf("cannot tell whether %s uses the high-availability cluster id %q: %v", s, id, err).Next("Wait until it runs, or stop it.")
 			} else if strings.Trim(theirs, "/") == strings.Trim(id, "/") {
 				problems[i] = advice.Errorf("%s is live and uses the high-availability cluster id %q, so its jobs would run twice", s, id).Next("Stop it first, or choose another id.")

@@ -96,6 +96,7 @@ func gather(ctx context.Context, area staging.Area, plan *Plan) (shipment, error
 	g.shippedFiles(ctx)
 	g.loggingConfiguration(ctx)
 	g.userCode(ctx)
+	g.credentials(ctx)
 	return g.shipment, g.err
 }
 

@@ -11,7 +11,6 @@ import (
 	"flinkctl/daemon"
 	"flinkctl/internal/advice"
 	"flinkctl/internal/flinkconf"
-	"flinkctl/internal/hadoopconf"
 	"flinkctl/internal/hadooprpc"
 	"flinkctl/internal/progress"
 	"flinkctl/internal/text"
@@ -38,6 +37,12 @@ func (b *yarnBackend) launch(ctx context.Context, plan *Plan, report progress.Fu
 	submission := launch.submission
 	r := newRecord(plan)
 	r.StagingBase, r.ResourceManagers = launch.area.Base.String(), b.client.Addresses
+	if submission.Tokens, r.TokensEnd, err = b.tokens(ctx, plan); err != nil {
+		return err
+	}
+	if !r.TokensEnd.IsZero() {
+		report.Notice("This cluster %s", outlivesTokens(r.TokensEnd))
+	}
 	if err := r.save(); err != nil {
 		return err
 	}
@@ -75,7 +80,7 @@ func (b *yarnBackend) environment(plan *Plan, resources []yarn.Resource) (map[st
 		}
 	}
 	var shipped []string
-	for _, resource := range resources {
+	for _, resource := range announceCredentials(env, plan.Settings, resources) {
 		if descriptor := describe(resource, plan.Flink.Version); resource.Key == launch.shipment.dist {
 			env["_FLINK_DIST_JAR"] = descriptor
 		} else {
@@ -96,7 +101,7 @@ func (b *yarnBackend) environment(plan *Plan, resources []yarn.Resource) (map[st
 	env["CLASSPATH"] = strings.TrimPrefix(env["CLASSPATH"]+":"+env["_FLINK_CLASSPATH"]+":"+strings.Join(hadoop, ":"), ":")
 	env["_FLINK_YARN_FILES"], env["_CLIENT_HOME_DIR"], env["_APP_ID"] = plan.Staging, launch.area.Base.String(), plan.Session.ID
 	env["FLINK_LIB_DIR"], env["FLINK_OPT_DIR"] = "./lib", "./opt"
-	env["HADOOP_USER_NAME"] = daemon.ContainerValue(hadoopconf.User())
+	env["HADOOP_USER_NAME"] = daemon.ContainerValue(b.user())
 	return env, nil
 }
 

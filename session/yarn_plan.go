@@ -42,6 +42,9 @@ func (b *yarnBackend) complete(ctx context.Context, plan *Plan) (err error) {
 		return err
 	}
 
+	if err := checkTLS(plan); err != nil {
+		return err
+	}
 	group, groupCtx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) {
 		var largest yarn.Capacity
@@ -213,6 +216,9 @@ func addCommand(plan *Plan) error {
 	jvm, err := daemon.Daemon(daemon.JobManager, class, plan.Settings)
 	if err != nil {
 		return err
+	}
+	if plan.Settings.Has(flinkconf.RealmFile) {
+		jvm.Options = append(jvm.Options, "-Djava.security.krb5.conf="+realmFileKey)
 	}
 	if logging := plan.yarn.shipment.logging; logging != "" {
 		jvm.LogTo(daemon.LogDir+"/jobmanager.log", logging)

@@ -11,9 +11,10 @@ import (
 	"time"
 
 	"flinkctl/internal/flinkconf"
-	"flinkctl/internal/hadoopconf"
+	"flinkctl/internal/flinkrest"
 	"flinkctl/internal/poll"
 	"flinkctl/internal/progress"
+	"flinkctl/internal/text"
 	"flinkctl/internal/yarn"
 	"flinkctl/session/staging"
 )
@@ -31,7 +32,7 @@ func (b *yarnBackend) stop(ctx context.Context, s Session, report progress.Func)
 		base = cmp.Or(configured, base)
 		if !ended {
 			if s.State == Running {
-				report.Notice("Its JobManager did not shut down when asked, so YARN kills it.")
+				report.Notice("Its JobManager %s, so YARN kills it.", text.Either(s.Client().Detoured(), "cannot be told to shut down through the proxy", "did not shut down when asked"))
 			}
 			if err := b.client.Kill(ctx, id, "stopped with flinkctl"); err != nil {
 				return nil, err
@@ -39,7 +40,7 @@ func (b *yarnBackend) stop(ctx context.Context, s Session, report progress.Func)
 		}
 	}
 	removed, err := b.removeProperties(ctx, s.ID)
-	if err != nil || s.User != hadoopconf.User() {
+	if err != nil || s.User != b.user() {
 		return removed, err
 	}
 	area, err := staging.Open(b.files, base)
@@ -62,10 +63,10 @@ func (b *yarnBackend) shutDown(ctx context.Context, s Session, id yarn.AppID) (b
 	}
 	grace := shutdownGrace
 	settings, err := s.Client().Config(ctx)
-	if err == nil {
-		_ = s.Client().ShutDown(ctx) // it may go down before its reply is out
-	} else {
+	if err != nil {
 		grace /= 5 // it hangs, or is ending already because its one job has
+	} else if errors.Is(s.Client().ShutDown(ctx), flinkrest.ErrOnlyProxy) { // otherwise it may go down before its reply is out
+		grace = 0
 	}
 	ctx, cancel := context.WithTimeout(ctx, grace)
 	defer cancel()

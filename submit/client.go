@@ -98,6 +98,10 @@ func (s *submission) clientSettings(ctx context.Context) (settings flinkconf.Con
 		return settings, classpath, err
 	}
 
+	if err := s.session.Client().Confirm(ctx); err != nil {
+		return nil, nil, err
+	}
+	maps.Copy(settings, s.session.TLSSettings())
 	address, err := url.Parse(s.session.URL)
 	if err != nil {
 		return nil, nil, err

@@ -95,7 +95,7 @@ func (m *Manager) Observe(ctx context.Context, jobs []Job) {
 	var group sync.WaitGroup
 	asked := 0
 	for _, job := range LiveOnly(jobs) {
-		if !job.Initialised() || job.Session.Kind == session.YARN && job.Session.User != hadoopconf.User() {
+		if !job.Initialised() || job.Session.Kind == session.YARN && job.Session.User != m.Sessions.User() {
 			continue
 		}
 		record, err := history.Get(job.key())

@@ -81,6 +81,9 @@ func (s *submission) settings() flinkconf.Config {
 
 // Run submits a program. Even with an error, it returns the jobs that reached a cluster.
 func (m *Manager) Run(ctx context.Context, request Request, report progress.Func) ([]Job, error) {
+	if err := m.Sessions.CheckWritable(); err != nil {
+		return nil, err
+	}
 	s := &submission{Request: request, manager: m, report: report}
 	s.Settings = flinkconf.Merge(request.Settings)
 	s.Detached = s.Detached || s.Wait
@@ -172,6 +175,9 @@ func (s *submission) chooseSession(ctx context.Context) error {
 	}
 	if s.cluster, err = s.session.Client().Config(ctx); err != nil {
 		return err
+	}
+	if client := s.session.Client(); client.Detoured() {
+		return client.NeedsDirect()
 	}
 	s.announceCluster()
 	if hasOwnCluster(s.cluster) {

@@ -56,7 +56,7 @@ func checkTasksRun(job Job) error {
 
 // checkSavepoint fills in a request's defaults, and refuses one that cannot work.
 func (m *Manager) checkSavepoint(ctx context.Context, job Job, request SavepointRequest) (_ SavepointRequest, err error) {
-	if err := checkTasksRun(job); err != nil {
+	if err := cmp.Or(m.Sessions.CheckWritable(), checkTasksRun(job)); err != nil {
 		return request, err
 	}
 	if request.Directory == "" {
@@ -67,6 +67,9 @@ func (m *Manager) checkSavepoint(ctx context.Context, job Job, request Savepoint
 	if request.Directory == "" {
 		return request, advice.Errorf("there is no directory for the savepoint of %s", job).
 			Next("Give one on the command line, or set state.savepoints.dir for the job or its session.")
+	}
+	if client := job.Session.Client(); client.Detoured() {
+		return request, client.NeedsDirect()
 	}
 	request.Trigger = cmp.Or(request.Trigger, flinkrest.NewID())
 	return request, nil
@@ -175,7 +178,7 @@ func (m *Manager) awaitOutcome(ctx context.Context, s *session.Session, ask func
 
 // Checkpoint takes a checkpoint now, and returns its number.
 func (m *Manager) Checkpoint(ctx context.Context, job Job, full bool, report progress.Func) (int64, error) {
-	if err := checkTasksRun(job); err != nil {
+	if err := cmp.Or(m.Sessions.CheckWritable(), checkTasksRun(job)); err != nil {
 		return 0, err
 	}
 	report.Step("Taking a checkpoint of %s", job)
@@ -193,6 +196,9 @@ func (m *Manager) Checkpoint(ctx context.Context, job Job, full bool, report pro
 
 // Dispose has a session delete a savepoint.
 func (m *Manager) Dispose(ctx context.Context, s session.Session, path string, report progress.Func) error {
+	if err := m.Sessions.CheckWritable(); err != nil {
+		return err
+	}
 	report.Step("Deleting the savepoint %s", path)
 	store.LogChange("disposing of a savepoint", "path", path, "session", s)
 	trigger, err := s.Client().TriggerDisposal(ctx, path)

@@ -96,6 +96,9 @@ type upgrade struct {
 // Upgrade stops a job with a savepoint and starts a new program from it. If that does not come up,
 // it brings the old one back. Called again after an interruption, it carries on.
 func (m *Manager) Upgrade(ctx context.Context, request UpgradeRequest, report progress.Func) (Upgraded, error) {
+	if err := m.Sessions.CheckWritable(); err != nil {
+		return Upgraded{}, err
+	}
 	u := &upgrade{manager: m, streams: request.Streams, report: report}
 	unlock, err := u.open(ctx, request)
 	if err != nil {

@@ -12,7 +12,6 @@ import (
 	"flinkctl/internal/advice"
 	"flinkctl/internal/flinkconf"
 	"flinkctl/internal/flinkrest"
-	"flinkctl/internal/hadoopconf"
 	"flinkctl/internal/secret"
 	"flinkctl/internal/store"
 	"flinkctl/internal/text"
@@ -135,7 +134,7 @@ func (u *upgrade) plan(ctx context.Context, request UpgradeRequest, job Job, lis
 	if err != nil {
 		return err
 	}
-	if record.OwnCluster && (job.Session.Kind != session.YARN || job.Session.User != hadoopconf.User()) {
+	if record.OwnCluster && (job.Session.Kind != session.YARN || job.Session.User != m.Sessions.User()) {
 		return advice.Errorf("%s has a cluster of its own, and only one of your own applications on YARN can be replaced", job).
 			Next("If it is one, leave out -m. Otherwise stop it with a savepoint, and start the new jar where it was started.")
 	}

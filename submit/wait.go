@@ -98,6 +98,9 @@ func stuck(job Job, finding diagnosis.Finding, how string) error {
 
 // Cancel returns once the job has ended.
 func (m *Manager) Cancel(ctx context.Context, job Job, report progress.Func) (Job, error) {
+	if err := m.Sessions.CheckWritable(); err != nil {
+		return job, err
+	}
 	if job.Live() {
 		report.Step("Cancelling %s", job)
 		m.Observe(ctx, []Job{job}) // its retained checkpoints should stay findable

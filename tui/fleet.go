@@ -13,7 +13,6 @@ import (
 
 	"flinkctl/daemon"
 	"flinkctl/internal/flinkrest"
-	"flinkctl/internal/hadoopconf"
 	"flinkctl/internal/yarn"
 	"flinkctl/session"
 	"flinkctl/submit"
@@ -86,7 +85,7 @@ func (m *model) surveyMachine() tea.Cmd {
 	sessions := m.sessions
 	return async(func() effect {
 		flink, err := daemon.Find()
-		found := machine{flink: flink, noFlink: errors.Is(err, daemon.ErrNoFlink), hadoop: sessions.HasHadoop(), place: "local", user: hadoopconf.User(), surveyed: true}
+		found := machine{flink: flink, noFlink: errors.Is(err, daemon.ErrNoFlink), hadoop: sessions.HasHadoop(), place: "local", user: sessions.User(), surveyed: true}
 		if client, err := sessions.YARN(); err == nil {
 			found.place = "YARN " + strings.Join(client.Addresses, ",")
 		} else if found.hadoop {

@@ -155,6 +155,9 @@ func ErasureCoded(info fs.FileInfo) bool {
 	return policy != nil && policy.GetName() != "replication"
 }
 
+// Encrypted reports whether a directory lies in an encryption zone. Hadoop 2 does not say.
+func Encrypted(info fs.FileInfo) bool { return status(info).GetFlags()&2 != 0 }
+
 func status(info fs.FileInfo) *hdfs.FileStatus {
 	status, _ := info.Sys().(*hdfs.FileStatus)
 	return status

@@ -13,7 +13,6 @@ import (
 
 	"flinkctl/internal/advice"
 	"flinkctl/internal/failover"
-	"flinkctl/internal/hadoopconf"
 	"flinkctl/internal/hadooprpc"
 	"flinkctl/internal/poll"
 )
@@ -27,12 +26,42 @@ type worker struct {
 	end     context.CancelFunc
 }
 
-func (w *worker) dial(_ context.Context, network, address string) (net.Conn, error) {
+func (w *worker) dialDataNode(_ context.Context, network, address string) (net.Conn, error) {
 	conn, err := (&net.Dialer{Timeout: failover.Timeout}).DialContext(w.life, network, address)
 	if err != nil {
 		return nil, err
 	}
-	return &watchedConn{conn, context.AfterFunc(w.life, func() { _ = conn.Close() })}, nil
+	return w.watch(conn), nil
+}
+
+func (w *worker) watch(conn net.Conn) net.Conn {
+	return &watchedConn{conn, context.AfterFunc(w.life, func() { _ = conn.Close() })}
+}
+
+// connect logs in by itself, and hands the library a stream on which that believes in no security.
+// The library's own Kerberos would send its requests in clear, even where the site asks for privacy.
+func (w *worker) connect(s *service) error {
+	stream, err := s.dialer.Dial(w.life, w.address)
+	if err != nil {
+		return err
+	}
+	options := s.options
+	options.User, options.Addresses, options.DatanodeDialFunc = s.dialer.Conf.Caller(), []string{w.address}, w.dialDataNode
+	options.NamenodeDialFunc = func(context.Context, string, string) (net.Conn, error) { return pastPreamble{w.watch(stream)}, nil }
+	if w.Client, err = hdfs.NewClient(options); err != nil {
+		return poll.Outage(err)
+	}
+	return nil
+}
+
+// pastPreamble drops the bytes with which the library opens a connection.
+type pastPreamble struct{ net.Conn }
+
+func (c pastPreamble) Write(p []byte) (int, error) {
+	if string(p) == hadooprpc.Preamble {
+		return len(p), nil
+	}
+	return c.Conn.Write(p)
 }
 
 func (w *worker) close() {
@@ -66,6 +95,7 @@ func (c *watchedConn) Close() error {
 // service is one name service and its idle workers.
 type service struct {
 	nameNodes failover.Ring
+	dialer    hadooprpc.Dialer
 	options   hdfs.ClientOptions
 	mu        sync.Mutex
 	idle      []*worker
@@ -91,13 +121,12 @@ func (s *service) attempt(ctx context.Context, address string, operation func(*h
 	w := s.borrow(address)
 	defer context.AfterFunc(ctx, w.end)()
 	if w.Client == nil {
-		options := s.options
-		options.Addresses, options.NamenodeDialFunc, options.DatanodeDialFunc = []string{address}, w.dial, w.dial
-		w.Client, err = hdfs.NewClient(options)
+		if err := w.connect(s); err != nil {
+			w.close()
+			return err
+		}
 	}
-	if err == nil {
-		err = operation(w.Client)
-	}
+	err = operation(w.Client)
 	if err != nil && !isAnswer(err) {
 		w.close()
 		s.closeIdle() // they have most likely gone stale too
@@ -146,8 +175,9 @@ func (f *FS) service(authority string) (*service, error) {
 			return nil, err
 		}
 		options := hdfs.ClientOptionsFromConf(f.Conf.All())
-		options.User = hadoopconf.User()
-		f.services[authority] = &service{nameNodes: failover.Ring{Addresses: addresses}, options: options}
+		options.KerberosClient = nil
+		dialer := hadooprpc.Dialer{Conf: f.Conf, PrincipalKey: "dfs.namenode.kerberos.principal"}
+		f.services[authority] = &service{nameNodes: failover.Ring{Addresses: addresses}, dialer: dialer, options: options}
 	}
 	return f.services[authority], nil
 }

@@ -20,6 +20,10 @@ const (
 	Slots             = "taskmanager.numberOfTaskSlots"
 	JVMOptions        = "env.java.opts.all"
 
+	Keytab    = "security.kerberos.login.keytab"
+	Principal = "security.kerberos.login.principal"
+	RealmFile = "security.kerberos.krb5-conf.path"
+
 	HighAvailability = "high-availability.type"
 	ClusterID        = "high-availability.cluster-id"
 
@@ -40,17 +44,20 @@ const (
 )
 
 var olderNames = map[string][]string{
-	ShipFiles:                         {"yarn.ship-directories"},
-	JVMOptions:                        {"env.java.opts"},
-	HighAvailability:                  {"high-availability", "recovery.mode"},
-	ClusterID:                         {"high-availability.zookeeper.path.namespace", "recovery.zookeeper.path.namespace"},
-	CheckpointDir:                     {"state.checkpoints.dir", "state.backend.fs.checkpointdir"},
-	SavepointDir:                      {"state.savepoints.dir", "savepoints.state.backend.fs.dir"},
-	RestorePath:                       {"execution.savepoint.path"},
-	AllowUnclaimed:                    {"execution.savepoint.ignore-unclaimed-state"},
-	ClaimMode:                         {"execution.savepoint-restore-mode"},
-	"yarn.classpath.include-user-jar": {"yarn.per-job-cluster.include-user-jar"},
-	"yarn.heartbeat.interval":         {"yarn.heartbeat-delay"},
+	ShipFiles:        {"yarn.ship-directories"},
+	JVMOptions:       {"env.java.opts"},
+	HighAvailability: {"high-availability", "recovery.mode"},
+	ClusterID:        {"high-availability.zookeeper.path.namespace", "recovery.zookeeper.path.namespace"},
+	CheckpointDir:    {"state.checkpoints.dir", "state.backend.fs.checkpointdir"},
+	SavepointDir:     {"state.savepoints.dir", "savepoints.state.backend.fs.dir"},
+	RestorePath:      {"execution.savepoint.path"},
+	AllowUnclaimed:   {"execution.savepoint.ignore-unclaimed-state"},
+	ClaimMode:        {"execution.savepoint-restore-mode"},
+	Keytab:           {"security.keytab"},
+	Principal:        {"security.principal"},
+	"security.kerberos.access.hadoopFileSystems": {"yarn.security.kerberos.additionalFileSystems"},
+	"yarn.classpath.include-user-jar":            {"yarn.per-job-cluster.include-user-jar"},
+	"yarn.heartbeat.interval":                    {"yarn.heartbeat-delay"},
 
 	"taskmanager.memory.managed.size":     {"taskmanager.memory.size"},
 	"taskmanager.memory.network.min":      {"taskmanager.network.memory.min"},

@@ -10,7 +10,6 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"net/url"
 	"strings"
 	"time"
 
@@ -24,14 +23,13 @@ const (
 	maxReplySize = 64 << 20
 )
 
-// The transport ignores HTTP_PROXY, as Flink's client does, and repeats no request that changes something.
-var httpClient = &http.Client{
-	Transport:     &http.Transport{DialContext: (&net.Dialer{Timeout: Timeout}).DialContext, IdleConnTimeout: 30 * time.Second},
-	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-}
-
 // Client addresses one JobManager.
-type Client struct{ URL string }
+type Client struct {
+	URL   string
+	Owner string // if known, the id of the session that must answer there before anything is changed
+	TLS   *TLS
+	Proxy *Proxy
+}
 
 // ErrNoAddress comes from the client of a cluster that is starting, or starting again.
 var ErrNoAddress = errors.New("its JobManager has no address yet")
@@ -97,12 +95,17 @@ func (c Client) open(ctx context.Context, method, path, contentType string, body
 	if c.URL == "" {
 		return nil, poll.Outage(ErrNoAddress)
 	}
+	if method != http.MethodGet {
+		if err := c.Confirm(ctx); err != nil {
+			return nil, err
+		}
+	}
 	request, err := http.NewRequestWithContext(ctx, method, c.URL+path, body)
 	if err != nil {
 		return nil, err
 	}
 	request.Header.Set("Content-Type", contentType)
-	response, err := httpClient.Do(request)
+	response, err := c.send(request)
 	if err != nil {
 		return nil, c.broken(ctx, err)
 	}
@@ -126,8 +129,11 @@ func (c Client) broken(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	if wrapper, ok := errors.AsType[*url.Error](err); ok {
-		err = wrapper.Err
+	if _, refused := errors.AsType[refusedTLS](err); refused || errors.Is(err, ErrOnlyProxy) {
+		return err
+	}
+	if alert, ok := errors.AsType[*net.OpError](err); ok && alert.Op == "remote error" {
+		return advice.Errorf("the JobManager at %s refuses this machine's TLS: %w", c.URL, alert.Err).Next("Check that it trusts the key in security.ssl.rest.keystore.")
 	}
 	return c.silent(err)
 }

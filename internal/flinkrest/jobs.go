@@ -2,6 +2,7 @@ package flinkrest
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"strconv"
 	"time"
@@ -53,7 +54,11 @@ func (c Client) Jobs(ctx context.Context) ([]Job, error) {
 
 // Cancel asks for a job to end. It does not wait.
 func (c Client) Cancel(ctx context.Context, jobID string) error {
-	return c.call(ctx, http.MethodPatch, "/jobs/"+jobID+"?mode=cancel", nil, nil)
+	err := c.call(ctx, http.MethodPatch, "/jobs/"+jobID+"?mode=cancel", nil, nil)
+	if errors.Is(err, ErrOnlyProxy) { // Flink has this route for just that case
+		err = c.call(ctx, http.MethodGet, "/jobs/"+jobID+"/yarn-cancel", nil, nil)
+	}
+	return err
 }
 
 // Vertex is a chain of operators.

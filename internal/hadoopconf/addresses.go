@@ -113,7 +113,7 @@ func SplitURL(url string) (scheme, authority, name string) {
 
 // Home is the user's home directory on the default file system.
 func (c *Conf) Home() string {
-	return path.Join(cmp.Or(c.Get("dfs.user.home.dir.prefix"), "/user"), User())
+	return path.Join(cmp.Or(c.Get("dfs.user.home.dir.prefix"), "/user"), c.User())
 }
 
 // Locate resolves a URL, or a path on the default file system, to a place on HDFS.
@@ -155,4 +155,19 @@ func (c *Conf) followMount(table, name string) (Path, error) {
 			Next("Give a full hdfs:// URL. For staging, that is the setting yarn.staging-directory.")
 	}
 	return Path{authority, root}.Join(strings.TrimPrefix(name, mount)), nil
+}
+
+// Mounts returns the name services behind a URL: its own or, for viewfs, those of its whole mount table.
+func (c *Conf) Mounts(url string) (authorities []string) {
+	if place, err := c.Locate(url); err == nil {
+		authorities = append(authorities, place.Authority)
+	}
+	if scheme, table, _ := SplitURL(url); scheme == "viewfs" {
+		for key := range c.properties {
+			if scheme, authority, _ := SplitURL(c.Get(key)); scheme == "hdfs" && strings.HasPrefix(key, "fs.viewfs.mounttable."+cmp.Or(table, "default")+".link") {
+				authorities = append(authorities, authority)
+			}
+		}
+	}
+	return authorities
 }

@@ -6,12 +6,13 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"os/user"
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 
 	"flinkctl/internal/advice"
+	"flinkctl/internal/kerberos"
 )
 
 // ErrNone means that nothing on this machine names a Hadoop configuration.
@@ -19,8 +20,12 @@ var ErrNone = advice.Errorf("no Hadoop is configured").Next("Set HADOOP_CONF_DIR
 
 // Conf is the merged content of the site files.
 type Conf struct {
-	Dir        string
+	Dir string
+	// Login is nil unless the site uses Kerberos.
+	Login *kerberos.Login
+
 	properties map[string]property
+	shortNames sync.Map // by principal
 }
 
 type property struct {
@@ -69,6 +74,19 @@ func Load(dir string) (*Conf, error) {
 	}
 	return c, nil
 }
+
+// TLSClient reads the file in which a site describes its clients' key stores. It need not exist.
+func (c *Conf) TLSClient() (*Conf, error) {
+	client := &Conf{Dir: c.Dir, properties: map[string]property{}}
+	path := filepath.Join(c.Dir, cmp.Or(c.Get("hadoop.ssl.client.conf"), "ssl-client.xml"))
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+		return client, nil
+	}
+	return client, (&parser{conf: client}).file(path)
+}
+
+// UsesKerberos reports whether the site's masters ask for a Login.
+func (c *Conf) UsesKerberos() bool { return c.Is("hadoop.security.authentication", "kerberos") }
 
 // Set stores a property, unless an earlier one is final.
 func (c *Conf) Set(key, value, origin string) { c.set(key, property{value: value, origin: origin}) }
@@ -163,14 +181,3 @@ func (c *Conf) All() map[string]string {
 	}
 	return all
 }
-
-// AccountName is the operating system's name for the user, which Java calls user.name.
-func AccountName() string {
-	if account, err := user.Current(); err == nil {
-		return account.Username
-	}
-	return cmp.Or(os.Getenv("USER"), os.Getenv("LOGNAME"))
-}
-
-// User is who flinkctl is to Hadoop.
-func User() string { return cmp.Or(os.Getenv("HADOOP_USER_NAME"), AccountName()) }

@@ -34,14 +34,15 @@ func TryElsewhere(class string) bool {
 
 // Client calls one protocol on whichever master is active. It is safe for concurrent use.
 type Client struct {
-	protocol, user string
-	masters        failover.Ring
-	idle           chan *conn
+	dialer   Dialer
+	protocol string
+	masters  failover.Ring
+	idle     chan *conn
 }
 
 // NewClient does not connect yet.
-func NewClient(addresses []string, protocol, user string) *Client {
-	return &Client{protocol: protocol, user: user, masters: failover.Ring{Addresses: addresses}, idle: make(chan *conn, 4)}
+func NewClient(dialer Dialer, addresses []string, protocol string) *Client {
+	return &Client{dialer: dialer, protocol: protocol, masters: failover.Ring{Addresses: addresses}, idle: make(chan *conn, 4)}
 }
 
 // Call may send the request more than once, so the method must be idempotent.
@@ -49,7 +50,7 @@ func (c *Client) Call(ctx context.Context, method string, request, reply proto.M
 	return c.masters.Do(ctx, func(address string) error {
 		conn, err := c.connect(ctx, address)
 		if err != nil {
-			return poll.Outage(err)
+			return err
 		}
 		err = conn.call(ctx, method, request, reply)
 		if exception, ok := errors.AsType[*Exception](err); err == nil || ok && !TryElsewhere(exception.Class) {
@@ -71,7 +72,7 @@ func (c *Client) connect(ctx context.Context, address string) (*conn, error) {
 		_ = conn.Close()
 	default:
 	}
-	return dial(ctx, address, c.protocol, c.user)
+	return open(ctx, c.dialer, address, c.protocol)
 }
 
 func (c *Client) keep(conn *conn) {

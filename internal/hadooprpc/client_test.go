@@ -13,6 +13,7 @@ import (
 
 	"google.golang.org/protobuf/encoding/protodelim"
 
+	"flinkctl/internal/hadoopconf"
 	"flinkctl/internal/hadooprpc/rpcpb"
 	"flinkctl/internal/poll"
 )
@@ -46,7 +47,7 @@ func server(t *testing.T, reply []byte) string {
 
 func call(ctx context.Context, addresses ...string) (string, error) {
 	var reply rpcpb.Hello
-	err := NewClient(addresses, "protocol", "ann").Call(ctx, "method", &rpcpb.Hello{}, &reply)
+	err := NewClient(Dialer{Conf: &hadoopconf.Conf{}}, addresses, "protocol").Call(ctx, "method", &rpcpb.Hello{}, &reply)
 	return reply.GetProtocol(), err
 }
 

@@ -4,6 +4,7 @@ package yarn
 import (
 	"context"
 	"errors"
+	"net/http"
 	"strings"
 
 	"google.golang.org/protobuf/proto"
@@ -11,11 +12,15 @@ import (
 	"flinkctl/internal/advice"
 	"flinkctl/internal/hadoopconf"
 	"flinkctl/internal/hadooprpc"
+	"flinkctl/internal/hadoopweb"
 	"flinkctl/internal/poll"
 	"flinkctl/internal/yarn/yarnpb"
 )
 
-const protocol = "org.apache.hadoop.yarn.api.ApplicationClientProtocolPB"
+const (
+	protocol     = "org.apache.hadoop.yarn.api.ApplicationClientProtocolPB"
+	principalKey = "yarn.resourcemanager.principal"
+)
 
 // ErrNotFound means that the ResourceManager never had an application, or has forgotten it.
 var ErrNotFound error = &hadooprpc.Exception{Class: "ApplicationNotFoundException", Message: "YARN does not know the application"}
@@ -23,21 +28,19 @@ var ErrNotFound error = &hadooprpc.Exception{Class: "ApplicationNotFoundExceptio
 // Client is safe for concurrent use.
 type Client struct {
 	Addresses []string
+	Web       *http.Client // reaches any of the cluster's web ports
 	conf      *hadoopconf.Conf
 	rpc       *hadooprpc.Client
 }
 
 // NewClient does not connect yet.
 func NewClient(conf *hadoopconf.Conf) (*Client, error) {
-	if conf.Is("hadoop.security.authentication", "kerberos") {
-		return nil, advice.Errorf("the cluster in %s requires Kerberos, which flinkctl does not support", conf.Dir).
-			Next("Start the session with Flink's own yarn-session.sh, and manage its jobs with -m HOST:PORT.")
-	}
 	addresses, err := conf.ResourceManagers()
 	if err != nil {
 		return nil, err
 	}
-	return &Client{addresses, conf, hadooprpc.NewClient(addresses, protocol, hadoopconf.User())}, nil
+	rpc := hadooprpc.NewClient(hadooprpc.Dialer{Conf: conf, PrincipalKey: principalKey}, addresses, protocol)
+	return &Client{addresses, hadoopweb.NewClient(conf), conf, rpc}, nil
 }
 
 func (c *Client) call(ctx context.Context, method string, request, reply proto.Message) error {
@@ -46,7 +49,20 @@ func (c *Client) call(ctx context.Context, method string, request, reply proto.M
 		return advice.Errorf("the ResourceManager at %s does not answer: %w", strings.Join(c.Addresses, " or "), err).
 			Next("Check that it is running, and that its address in %s/yarn-site.xml is right.", c.conf.Dir)
 	}
+	if err != nil && strings.Contains(err.Error(), "SIMPLE authentication is not enabled") {
+		return advice.Errorf("the ResourceManager asks for Kerberos, and the configuration in %s does not", c.conf.Dir).
+			Next("Use your cluster's own client configuration, which sets hadoop.security.authentication.")
+	}
 	return err
+}
+
+// Renewer is the name under which the ResourceManager keeps tokens alive.
+func (c *Client) Renewer(ctx context.Context) string {
+	principal := c.conf.Get(principalKey)
+	for host := range hadoopconf.HostNames(ctx, c.Addresses[0]) {
+		return strings.Replace(principal, "_HOST", host, 1)
+	}
+	return principal
 }
 
 // NewApplication reserves an id, and returns the largest container that the scheduler grants.

@@ -58,6 +58,8 @@ type Report struct {
 	Host string
 	Port int
 	URL  string
+	// ProxyURL leads to URL through YARN's web proxy.
+	ProxyURL string
 }
 
 // HasEnded reports whether the state is final.
@@ -72,7 +74,7 @@ func report(r *yarnpb.Report) Report {
 		Started: moment(r.GetStarted()), Ended: moment(r.GetEnded()),
 		Attempt: int(r.GetAttempt().GetNumber()), Launched: r.GetLaunched() > 0,
 		Containers: max(0, int(r.GetUsage().GetContainers())), Used: capacity(r.GetUsage().GetUsed()),
-		Host: known(r.GetMasterHost()), Port: max(0, int(r.GetMasterPort())), URL: known(r.GetMasterUrl()),
+		Host: known(r.GetMasterHost()), Port: max(0, int(r.GetMasterPort())), URL: known(r.GetMasterUrl()), ProxyURL: known(r.GetProxyUrl()),
 	}
 }
 

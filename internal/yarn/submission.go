@@ -53,11 +53,12 @@ type Submission struct {
 	Command     string
 	Environment map[string]string
 	Resources   []Resource
+	Tokens      []byte // with which containers and their nodes act as the user
 }
 
 func (s Submission) proto() *yarnpb.Submission {
 	master := &yarnpb.Container{
-		Resources: map[string]*yarnpb.Resource{}, Environment: s.Environment, Command: []string{s.Command}, Acls: map[int32]string{},
+		Resources: map[string]*yarnpb.Resource{}, Environment: s.Environment, Command: []string{s.Command}, Acls: map[int32]string{}, Tokens: s.Tokens,
 	}
 	for _, resource := range s.Resources {
 		master.Resources[resource.Key] = resource.proto()

@@ -1,19 +1,19 @@
 package yarn
 
 import (
+	"bytes"
 	"context"
 	"encoding/xml"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
-	"net"
 	"net/http"
 	"net/url"
 	"strings"
 
+	"flinkctl/internal/advice"
 	"flinkctl/internal/failover"
-	"flinkctl/internal/hadoopconf"
 	"flinkctl/internal/poll"
 )
 
@@ -22,31 +22,31 @@ import (
 
 const maxPageSize = 32 << 20
 
-var webClient = &http.Client{Transport: &http.Transport{
-	DialContext: (&net.Dialer{Timeout: failover.Timeout / 3}).DialContext, ResponseHeaderTimeout: failover.Timeout, IdleConnTimeout: failover.Timeout,
-}}
-
 // open gives an error that is fs.ErrNotExist for a page that is not there.
 func (c *Client) open(ctx context.Context, address, path, accept string, query url.Values) (io.ReadCloser, error) {
-	if query == nil {
-		query = url.Values{}
-	}
-	query.Set("user.name", hadoopconf.User())
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, c.conf.WebScheme()+address+path+"?"+query.Encode(), nil)
 	if err != nil {
 		return nil, err
 	}
 	request.Header.Set("Accept", accept)
-	response, err := webClient.Do(request)
-	if err != nil {
-		return nil, poll.Outage(fmt.Errorf("YARN's web port at %s does not answer: %w", address, errors.Unwrap(err)))
+	response, err := c.Web.Do(request)
+	if poll.IsOutage(err) {
+		return nil, fmt.Errorf("YARN's web port at %s does not answer: %w", address, errors.Unwrap(err))
+	} else if err != nil {
+		return nil, errors.Unwrap(err)
 	}
 	if response.StatusCode == http.StatusOK {
 		return response.Body, nil
 	}
-	_ = response.Body.Close()
+	defer response.Body.Close()
 	if response.StatusCode == http.StatusNotFound {
 		return nil, fmt.Errorf("%s%s: %w", address, path, fs.ErrNotExist)
+	}
+	// A NodeManager refuses a user with status 500.
+	if reason, _ := io.ReadAll(io.LimitReader(response.Body, 4<<10)); response.StatusCode == http.StatusUnauthorized ||
+		response.StatusCode == http.StatusForbidden || bytes.Contains(reason, []byte("not authorized")) {
+		return nil, advice.Errorf("YARN's web port at %s refuses %s: %w", address, c.conf.User(), fs.ErrPermission).
+			Next("An application's owner can let others see it with yarn.view.acls.")
 	}
 	return nil, fmt.Errorf("%s%s gave %s", address, path, response.Status)
 }

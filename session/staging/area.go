@@ -15,7 +15,6 @@ import (
 	"flinkctl/internal/advice"
 	"flinkctl/internal/dfs"
 	"flinkctl/internal/flinkrest"
-	"flinkctl/internal/hadoopconf"
 	"flinkctl/internal/store"
 	"flinkctl/internal/text"
 	"flinkctl/internal/yarn"
@@ -58,7 +57,7 @@ func (a Area) explain(ctx context.Context, err error) error {
 	if !errors.Is(err, fs.ErrPermission) {
 		return err
 	}
-	user := hadoopconf.User()
+	user := a.FS.Conf.User()
 	if _, err := a.FS.Stat(ctx, a.Base); errors.Is(err, fs.ErrNotExist) {
 		what := "the staging directory"
 		if a.Base.Name == a.FS.Conf.Home() {
@@ -86,7 +85,7 @@ func (a Area) List(ctx context.Context) ([]Staged, error) {
 	}
 	var all []Staged
 	for _, entry := range entries {
-		if id, ok := yarn.ParseAppID(entry.Name()); ok && entry.Name() == id.String() && entry.IsDir() && dfs.Owner(entry) == hadoopconf.User() {
+		if id, ok := yarn.ParseAppID(entry.Name()); ok && entry.Name() == id.String() && entry.IsDir() && dfs.Owner(entry) == a.FS.Conf.User() {
 			all = append(all, Staged{id, entry.ModTime()})
 		}
 	}

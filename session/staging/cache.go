@@ -11,7 +11,6 @@ import (
 
 	"flinkctl/internal/advice"
 	"flinkctl/internal/dfs"
-	"flinkctl/internal/hadoopconf"
 	"flinkctl/internal/yarn"
 )
 
@@ -26,14 +25,14 @@ const (
 // cacheRoot picks a directory that only this user can write, since a jar there runs as that user.
 // In a base that several users share, the first name may be taken.
 func (a Area) cacheRoot(ctx context.Context) (root dfs.Path, exists bool, err error) {
-	for _, name := range []string{".flinkctl", ".flinkctl-" + hadoopconf.User()} {
+	for _, name := range []string{".flinkctl", ".flinkctl-" + a.FS.Conf.User()} {
 		info, err := a.FS.Stat(ctx, a.Base.Join(name))
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
 			return a.Base.Join(name, "cache"), false, nil
 		case err != nil:
 			return root, false, err
-		case dfs.Owner(info) == hadoopconf.User() && info.Mode()&0o022 == 0:
+		case dfs.Owner(info) == a.FS.Conf.User() && info.Mode()&0o022 == 0:
 			return a.Base.Join(name, "cache"), true, nil
 		}
 	}

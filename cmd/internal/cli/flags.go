@@ -26,6 +26,7 @@ type flags struct{ *pflag.FlagSet }
 type flagValue struct {
 	placeholder string
 	set         func(string) error
+	pairs       flinkconf.Config // what -D has collected
 }
 
 func (v flagValue) String() string         { return "" }
@@ -47,7 +48,7 @@ func (f flags) toggle(target *bool, spellings, usage string) {
 }
 
 func (f flags) custom(spellings, placeholder, usage string, set func(string) error) *pflag.Flag {
-	f.Var(flagValue{placeholder, set}, longName(spellings), usage)
+	f.Var(flagValue{placeholder: placeholder, set: set}, longName(spellings), usage)
 	return f.spell(spellings)
 }
 
@@ -96,7 +97,8 @@ func (f flags) setting(c flinkconf.Config, key, spellings, placeholder, usage st
 }
 
 func (f flags) pairs(c flinkconf.Config, spellings, usage string) {
-	f.custom(spellings, "KEY=VALUE", usage, func(pair string) error { return c.SetPair(pair, "-D") })
+	f.Var(flagValue{"KEY=VALUE", func(pair string) error { return c.SetPair(pair, "-D") }, c}, longName(spellings), usage)
+	f.spell(spellings)
 }
 
 // ignored declares a flag that stock scripts may pass, and that has no effect.

@@ -14,6 +14,9 @@ func (a *app) flinkInstall() *cobra.Command {
 		Use: "install [VERSION|FILE.tgz]", Short: "Install Flink for flinkctl's own use", Args: arity(0, 1),
 		Long: "Install Flink from Apache's Python packages, with pip and its index, or from a release archive.\nThe default is the newest " + daemon.DefaultRelease + ".",
 		RunE: a.action(func(ctx context.Context, args []string) error {
+			if err := a.sessions.CheckWritable(); err != nil {
+				return err
+			}
 			flink, err := daemon.Install(ctx, append(args, daemon.DefaultRelease)[0], a.progress())
 			if err != nil {
 				return err

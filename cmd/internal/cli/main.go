@@ -43,6 +43,7 @@ type app struct {
 	jobs     *submit.Manager
 	stock    bool // behave as a stock script
 	yes      bool
+	context  string
 	timeout  time.Duration
 
 	// interruptible ends on a signal. A command's own context also ends at --timeout.

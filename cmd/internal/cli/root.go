@@ -28,6 +28,12 @@ func (a *app) root(name string) *cobra.Command {
 	}
 	a.quiet = a.stock
 	root.SilenceErrors, root.SilenceUsage, root.CompletionOptions.DisableDefaultCmd = true, true, a.stock
+	root.PersistentPreRunE = func(c *cobra.Command, _ []string) error {
+		if err := a.enterContext(c); err != nil || name != stockFlink {
+			return err
+		}
+		return a.checkStockSetUp()
+	}
 	root.SetOut(a.out)
 	root.SetErr(a.err)
 	root.SetUsageFunc(usage)
@@ -36,6 +42,8 @@ func (a *app) root(name string) *cobra.Command {
 	f.toggle(&a.json, "--json", "print one JSON value on stdout, and nothing else")
 	f.toggle(&a.yes, "--yes", "go ahead without asking")
 	f.toggle(&a.verbose, "--verbose", "show every step, with its time")
+	f.text(&a.context, "--context", "NAME", "use this context, or with - none")
+	f.toggle(&a.sessions.ReadOnly, "--read-only", "refuse everything that would change something")
 	f.toggle(new(bool), "--help -h -yh --yarnhelp", "show this help")
 	f.custom("--timeout", "DURATION", "give up after this long, such as 90s or 5m", func(value string) (err error) {
 		if seconds, err := strconv.Atoi(value); err == nil {
@@ -73,7 +81,7 @@ func (a *app) nativeRoot() *cobra.Command {
 		group("session", "Start, find and stop Flink clusters", a.sessionStart(), a.sessionList(), a.sessionUse(), a.sessionAttach(), a.sessionStop()),
 		group("daemon", "Run one of Flink's daemons in the foreground", a.daemonEntrypoint(), a.daemonTaskManager(), a.daemonSupervise()),
 		group("flink", "Install and list Flink distributions", a.flinkInstall(), a.flinkList()),
-		a.upgrade(), a.snapshots(), a.logs(), a.why(), a.doctor(), a.config(), a.clean(), a.version(),
+		a.upgrade(), a.snapshots(), a.logs(), a.why(), a.doctor(), a.config(), a.clean(), a.contextCommands(), a.version(),
 	)
 	return root
 }

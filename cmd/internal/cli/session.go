@@ -39,6 +39,11 @@ func (a *app) sessionList() *cobra.Command {
 			rows = append(rows, []string{s.ID, s.Name + text.When(item.Default, " *"), s.State, s.User, s.Queue, text.Lasted(s.Started, s.Ended), where})
 		}
 		a.table(items, "ID|NAME|STATE|USER|QUEUE|UP|URL", rows, "No sessions. \"flinkctl session start\" starts one.")
+		for _, s := range sessions {
+			if warning := s.TokenWarning(); warning != "" {
+				a.progress().Notice("%s", warning)
+			}
+		}
 		return partial(err)
 	})
 	f := flags{c.Flags()}

@@ -27,12 +27,6 @@ const stockWaiting = "Waiting for response..."
 func (a *app) stockFlinkRoot() *cobra.Command {
 	var version bool
 	root := &cobra.Command{Use: stockFlink, Short: "flinkctl, standing in for bin/flink"}
-	root.PersistentPreRunE = func(*cobra.Command, []string) error {
-		if _, err := a.sessions.Config(); err != nil {
-			return failure{err, exitStockSetUp}
-		}
-		return nil
-	}
 	root.RunE = a.action(func(context.Context, []string) error {
 		if !version {
 			_ = root.Help()
@@ -47,6 +41,13 @@ func (a *app) stockFlinkRoot() *cobra.Command {
 	flags{root.Flags()}.toggle(&version, "--version -v", "show Flink's version")
 	root.AddCommand(a.jobCommands()...)
 	return root
+}
+
+func (a *app) checkStockSetUp() error {
+	if _, err := a.sessions.Config(); err != nil {
+		return failure{err, exitStockSetUp}
+	}
+	return nil
 }
 
 // stockLog prints a line as Flink's default logging would.

@@ -24,6 +24,74 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+type Sasl_Step int32
+
+const (
+	Sasl_SUCCESS   Sasl_Step = 0
+	Sasl_NEGOTIATE Sasl_Step = 1
+	Sasl_INITIATE  Sasl_Step = 2
+	Sasl_CHALLENGE Sasl_Step = 3
+	Sasl_RESPONSE  Sasl_Step = 4
+	Sasl_WRAP      Sasl_Step = 5
+)
+
+// Enum value maps for Sasl_Step.
+var (
+	Sasl_Step_name = map[int32]string{
+		0: "SUCCESS",
+		1: "NEGOTIATE",
+		2: "INITIATE",
+		3: "CHALLENGE",
+		4: "RESPONSE",
+		5: "WRAP",
+	}
+	Sasl_Step_value = map[string]int32{
+		"SUCCESS":   0,
+		"NEGOTIATE": 1,
+		"INITIATE":  2,
+		"CHALLENGE": 3,
+		"RESPONSE":  4,
+		"WRAP":      5,
+	}
+)
+
+func (x Sasl_Step) Enum() *Sasl_Step {
+	p := new(Sasl_Step)
+	*p = x
+	return p
+}
+
+func (x Sasl_Step) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Sasl_Step) Descriptor() protoreflect.EnumDescriptor {
+	return file_internal_hadooprpc_rpcpb_rpc_proto_enumTypes[0].Descriptor()
+}
+
+func (Sasl_Step) Type() protoreflect.EnumType {
+	return &file_internal_hadooprpc_rpcpb_rpc_proto_enumTypes[0]
+}
+
+func (x Sasl_Step) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Do not use.
+func (x *Sasl_Step) UnmarshalJSON(b []byte) error {
+	num, err := protoimpl.X.UnmarshalJSONEnum(x.Descriptor(), b)
+	if err != nil {
+		return err
+	}
+	*x = Sasl_Step(num)
+	return nil
+}
+
+// Deprecated: Use Sasl_Step.Descriptor instead.
+func (Sasl_Step) EnumDescriptor() ([]byte, []int) {
+	return file_internal_hadooprpc_rpcpb_rpc_proto_rawDescGZIP(), []int{4, 0}
+}
+
 // Opens every packet from the client.
 type PacketHeader struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -274,6 +342,67 @@ func (x *ReplyHeader) GetMessage() string {
 	return ""
 }
 
+// One step of the login or, after it, a protected piece of the stream.
+type Sasl struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Step          *Sasl_Step             `protobuf:"varint,2,opt,name=step,enum=flinkctl.hadooprpc.Sasl_Step" json:"step,omitempty"`
+	Token         []byte                 `protobuf:"bytes,3,opt,name=token" json:"token,omitempty"`
+	Methods       []*Sasl_Method         `protobuf:"bytes,4,rep,name=methods" json:"methods,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Sasl) Reset() {
+	*x = Sasl{}
+	mi := &file_internal_hadooprpc_rpcpb_rpc_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Sasl) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Sasl) ProtoMessage() {}
+
+func (x *Sasl) ProtoReflect() protoreflect.Message {
+	mi := &file_internal_hadooprpc_rpcpb_rpc_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Sasl.ProtoReflect.Descriptor instead.
+func (*Sasl) Descriptor() ([]byte, []int) {
+	return file_internal_hadooprpc_rpcpb_rpc_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *Sasl) GetStep() Sasl_Step {
+	if x != nil && x.Step != nil {
+		return *x.Step
+	}
+	return Sasl_SUCCESS
+}
+
+func (x *Sasl) GetToken() []byte {
+	if x != nil {
+		return x.Token
+	}
+	return nil
+}
+
+func (x *Sasl) GetMethods() []*Sasl_Method {
+	if x != nil {
+		return x.Methods
+	}
+	return nil
+}
+
 type Hello_User struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Name          *string                `protobuf:"bytes,1,opt,name=name" json:"name,omitempty"`
@@ -283,7 +412,7 @@ type Hello_User struct {
 
 func (x *Hello_User) Reset() {
 	*x = Hello_User{}
-	mi := &file_internal_hadooprpc_rpcpb_rpc_proto_msgTypes[4]
+	mi := &file_internal_hadooprpc_rpcpb_rpc_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -295,7 +424,7 @@ func (x *Hello_User) String() string {
 func (*Hello_User) ProtoMessage() {}
 
 func (x *Hello_User) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_hadooprpc_rpcpb_rpc_proto_msgTypes[4]
+	mi := &file_internal_hadooprpc_rpcpb_rpc_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -314,6 +443,74 @@ func (*Hello_User) Descriptor() ([]byte, []int) {
 func (x *Hello_User) GetName() string {
 	if x != nil && x.Name != nil {
 		return *x.Name
+	}
+	return ""
+}
+
+type Sasl_Method struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          *string                `protobuf:"bytes,1,opt,name=name" json:"name,omitempty"`
+	Mechanism     *string                `protobuf:"bytes,2,opt,name=mechanism" json:"mechanism,omitempty"`
+	Service       *string                `protobuf:"bytes,3,opt,name=service" json:"service,omitempty"`
+	Host          *string                `protobuf:"bytes,4,opt,name=host" json:"host,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Sasl_Method) Reset() {
+	*x = Sasl_Method{}
+	mi := &file_internal_hadooprpc_rpcpb_rpc_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Sasl_Method) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Sasl_Method) ProtoMessage() {}
+
+func (x *Sasl_Method) ProtoReflect() protoreflect.Message {
+	mi := &file_internal_hadooprpc_rpcpb_rpc_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Sasl_Method.ProtoReflect.Descriptor instead.
+func (*Sasl_Method) Descriptor() ([]byte, []int) {
+	return file_internal_hadooprpc_rpcpb_rpc_proto_rawDescGZIP(), []int{4, 0}
+}
+
+func (x *Sasl_Method) GetName() string {
+	if x != nil && x.Name != nil {
+		return *x.Name
+	}
+	return ""
+}
+
+func (x *Sasl_Method) GetMechanism() string {
+	if x != nil && x.Mechanism != nil {
+		return *x.Mechanism
+	}
+	return ""
+}
+
+func (x *Sasl_Method) GetService() string {
+	if x != nil && x.Service != nil {
+		return *x.Service
+	}
+	return ""
+}
+
+func (x *Sasl_Method) GetHost() string {
+	if x != nil && x.Host != nil {
+		return *x.Host
 	}
 	return ""
 }
@@ -342,7 +539,23 @@ const file_internal_hadooprpc_rpcpb_rpc_proto_rawDesc = "" +
 	"\acall_id\x18\x01 \x01(\rR\x06callId\x12\x16\n" +
 	"\x06status\x18\x02 \x01(\x05R\x06status\x12\x1c\n" +
 	"\texception\x18\x04 \x01(\tR\texception\x12\x18\n" +
-	"\amessage\x18\x05 \x01(\tR\amessageB#Z!flinkctl/internal/hadooprpc/rpcpb"
+	"\amessage\x18\x05 \x01(\tR\amessage\"\xcd\x02\n" +
+	"\x04Sasl\x121\n" +
+	"\x04step\x18\x02 \x01(\x0e2\x1d.flinkctl.hadooprpc.Sasl.StepR\x04step\x12\x14\n" +
+	"\x05token\x18\x03 \x01(\fR\x05token\x129\n" +
+	"\amethods\x18\x04 \x03(\v2\x1f.flinkctl.hadooprpc.Sasl.MethodR\amethods\x1ah\n" +
+	"\x06Method\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1c\n" +
+	"\tmechanism\x18\x02 \x01(\tR\tmechanism\x12\x18\n" +
+	"\aservice\x18\x03 \x01(\tR\aservice\x12\x12\n" +
+	"\x04host\x18\x04 \x01(\tR\x04host\"W\n" +
+	"\x04Step\x12\v\n" +
+	"\aSUCCESS\x10\x00\x12\r\n" +
+	"\tNEGOTIATE\x10\x01\x12\f\n" +
+	"\bINITIATE\x10\x02\x12\r\n" +
+	"\tCHALLENGE\x10\x03\x12\f\n" +
+	"\bRESPONSE\x10\x04\x12\b\n" +
+	"\x04WRAP\x10\x05B#Z!flinkctl/internal/hadooprpc/rpcpb"
 
 var (
 	file_internal_hadooprpc_rpcpb_rpc_proto_rawDescOnce sync.Once
@@ -356,21 +569,27 @@ func file_internal_hadooprpc_rpcpb_rpc_proto_rawDescGZIP() []byte {
 	return file_internal_hadooprpc_rpcpb_rpc_proto_rawDescData
 }
 
-var file_internal_hadooprpc_rpcpb_rpc_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
+var file_internal_hadooprpc_rpcpb_rpc_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
+var file_internal_hadooprpc_rpcpb_rpc_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
 var file_internal_hadooprpc_rpcpb_rpc_proto_goTypes = []any{
-	(*PacketHeader)(nil), // 0: flinkctl.hadooprpc.PacketHeader
-	(*Hello)(nil),        // 1: flinkctl.hadooprpc.Hello
-	(*CallHeader)(nil),   // 2: flinkctl.hadooprpc.CallHeader
-	(*ReplyHeader)(nil),  // 3: flinkctl.hadooprpc.ReplyHeader
-	(*Hello_User)(nil),   // 4: flinkctl.hadooprpc.Hello.User
+	(Sasl_Step)(0),       // 0: flinkctl.hadooprpc.Sasl.Step
+	(*PacketHeader)(nil), // 1: flinkctl.hadooprpc.PacketHeader
+	(*Hello)(nil),        // 2: flinkctl.hadooprpc.Hello
+	(*CallHeader)(nil),   // 3: flinkctl.hadooprpc.CallHeader
+	(*ReplyHeader)(nil),  // 4: flinkctl.hadooprpc.ReplyHeader
+	(*Sasl)(nil),         // 5: flinkctl.hadooprpc.Sasl
+	(*Hello_User)(nil),   // 6: flinkctl.hadooprpc.Hello.User
+	(*Sasl_Method)(nil),  // 7: flinkctl.hadooprpc.Sasl.Method
 }
 var file_internal_hadooprpc_rpcpb_rpc_proto_depIdxs = []int32{
-	4, // 0: flinkctl.hadooprpc.Hello.user:type_name -> flinkctl.hadooprpc.Hello.User
-	1, // [1:1] is the sub-list for method output_type
-	1, // [1:1] is the sub-list for method input_type
-	1, // [1:1] is the sub-list for extension type_name
-	1, // [1:1] is the sub-list for extension extendee
-	0, // [0:1] is the sub-list for field type_name
+	6, // 0: flinkctl.hadooprpc.Hello.user:type_name -> flinkctl.hadooprpc.Hello.User
+	0, // 1: flinkctl.hadooprpc.Sasl.step:type_name -> flinkctl.hadooprpc.Sasl.Step
+	7, // 2: flinkctl.hadooprpc.Sasl.methods:type_name -> flinkctl.hadooprpc.Sasl.Method
+	3, // [3:3] is the sub-list for method output_type
+	3, // [3:3] is the sub-list for method input_type
+	3, // [3:3] is the sub-list for extension type_name
+	3, // [3:3] is the sub-list for extension extendee
+	0, // [0:3] is the sub-list for field type_name
 }
 
 func init() { file_internal_hadooprpc_rpcpb_rpc_proto_init() }
@@ -383,13 +602,14 @@ func file_internal_hadooprpc_rpcpb_rpc_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_internal_hadooprpc_rpcpb_rpc_proto_rawDesc), len(file_internal_hadooprpc_rpcpb_rpc_proto_rawDesc)),
-			NumEnums:      0,
-			NumMessages:   5,
+			NumEnums:      1,
+			NumMessages:   7,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
 		GoTypes:           file_internal_hadooprpc_rpcpb_rpc_proto_goTypes,
 		DependencyIndexes: file_internal_hadooprpc_rpcpb_rpc_proto_depIdxs,
+		EnumInfos:         file_internal_hadooprpc_rpcpb_rpc_proto_enumTypes,
 		MessageInfos:      file_internal_hadooprpc_rpcpb_rpc_proto_msgTypes,
 	}.Build()
 	File_internal_hadooprpc_rpcpb_rpc_proto = out.File

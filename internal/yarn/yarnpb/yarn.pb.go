@@ -427,6 +427,7 @@ type Report struct {
 	MasterHost    *string                `protobuf:"bytes,5,opt,name=master_host,json=masterHost" json:"master_host,omitempty"`
 	MasterPort    *int32                 `protobuf:"varint,6,opt,name=master_port,json=masterPort" json:"master_port,omitempty"`
 	State         *State                 `protobuf:"varint,8,opt,name=state,enum=flinkctl.yarn.State" json:"state,omitempty"`
+	ProxyUrl      *string                `protobuf:"bytes,9,opt,name=proxy_url,json=proxyUrl" json:"proxy_url,omitempty"`
 	Diagnostics   *string                `protobuf:"bytes,10,opt,name=diagnostics" json:"diagnostics,omitempty"`
 	Started       *int64                 `protobuf:"varint,11,opt,name=started" json:"started,omitempty"`
 	Ended         *int64                 `protobuf:"varint,12,opt,name=ended" json:"ended,omitempty"`
@@ -518,6 +519,13 @@ func (x *Report) GetState() State {
 		return *x.State
 	}
 	return State_NEW
+}
+
+func (x *Report) GetProxyUrl() string {
+	if x != nil && x.ProxyUrl != nil {
+		return *x.ProxyUrl
+	}
+	return ""
 }
 
 func (x *Report) GetDiagnostics() string {
@@ -670,6 +678,7 @@ func (x *Resource) GetVisibility() Resource_Visibility {
 type Container struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Resources     map[string]*Resource   `protobuf:"bytes,1,rep,name=resources" json:"resources,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Tokens        []byte                 `protobuf:"bytes,2,opt,name=tokens" json:"tokens,omitempty"`
 	Environment   map[string]string      `protobuf:"bytes,4,rep,name=environment" json:"environment,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	Command       []string               `protobuf:"bytes,5,rep,name=command" json:"command,omitempty"`
 	Acls          map[int32]string       `protobuf:"bytes,6,rep,name=acls" json:"acls,omitempty" protobuf_key:"varint,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"` // 1 to view, 2 to modify
@@ -710,6 +719,13 @@ func (*Container) Descriptor() ([]byte, []int) {
 func (x *Container) GetResources() map[string]*Resource {
 	if x != nil {
 		return x.Resources
+	}
+	return nil
+}
+
+func (x *Container) GetTokens() []byte {
+	if x != nil {
+		return x.Tokens
 	}
 	return nil
 }
@@ -1942,7 +1958,7 @@ const file_internal_yarn_yarnpb_yarn_proto_rawDesc = "" +
 	"\x11cluster_timestamp\x18\x02 \x01(\x03R\x10clusterTimestamp\"?\n" +
 	"\bCapacity\x12\x1b\n" +
 	"\tmemory_mb\x18\x01 \x01(\x03R\bmemoryMb\x12\x16\n" +
-	"\x06vcores\x18\x02 \x01(\x05R\x06vcores\"\xf9\x05\n" +
+	"\x06vcores\x18\x02 \x01(\x05R\x06vcores\"\x96\x06\n" +
 	"\x06Report\x12$\n" +
 	"\x02id\x18\x01 \x01(\v2\x14.flinkctl.yarn.AppIDR\x02id\x12\x12\n" +
 	"\x04user\x18\x02 \x01(\tR\x04user\x12\x14\n" +
@@ -1952,7 +1968,8 @@ const file_internal_yarn_yarnpb_yarn_proto_rawDesc = "" +
 	"masterHost\x12\x1f\n" +
 	"\vmaster_port\x18\x06 \x01(\x05R\n" +
 	"masterPort\x12*\n" +
-	"\x05state\x18\b \x01(\x0e2\x14.flinkctl.yarn.StateR\x05state\x12 \n" +
+	"\x05state\x18\b \x01(\x0e2\x14.flinkctl.yarn.StateR\x05state\x12\x1b\n" +
+	"\tproxy_url\x18\t \x01(\tR\bproxyUrl\x12 \n" +
 	"\vdiagnostics\x18\n" +
 	" \x01(\tR\vdiagnostics\x12\x18\n" +
 	"\astarted\x18\v \x01(\x03R\astarted\x12\x14\n" +
@@ -2001,9 +2018,10 @@ const file_internal_yarn_yarnpb_yarn_proto_rawDesc = "" +
 	"\n" +
 	"\x06PUBLIC\x10\x01\x12\v\n" +
 	"\aPRIVATE\x10\x02\x12\x0f\n" +
-	"\vAPPLICATION\x10\x03\"\xc1\x03\n" +
+	"\vAPPLICATION\x10\x03\"\xd9\x03\n" +
 	"\tContainer\x12E\n" +
-	"\tresources\x18\x01 \x03(\v2'.flinkctl.yarn.Container.ResourcesEntryR\tresources\x12K\n" +
+	"\tresources\x18\x01 \x03(\v2'.flinkctl.yarn.Container.ResourcesEntryR\tresources\x12\x16\n" +
+	"\x06tokens\x18\x02 \x01(\fR\x06tokens\x12K\n" +
 	"\venvironment\x18\x04 \x03(\v2).flinkctl.yarn.Container.EnvironmentEntryR\venvironment\x12\x18\n" +
 	"\acommand\x18\x05 \x03(\tR\acommand\x126\n" +
 	"\x04acls\x18\x06 \x03(\v2\".flinkctl.yarn.Container.AclsEntryR\x04acls\x1aU\n" +
