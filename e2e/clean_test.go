@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -25,13 +24,7 @@ func (u *user) plant(path string, age time.Duration) string {
 	u.must(err)
 	u.must(hdfs.MakeDir(u.Context(), location))
 	if age > 0 {
-		request, err := http.NewRequest(http.MethodPut, fmt.Sprintf("%s/webhdfs/v1%s?op=SETTIMES&user.name=%s&modificationtime=%d",
-			cluster.NameNodeURL(), path, hdfs.Conf.User(), time.Now().Add(-age).UnixMilli()), nil)
-		u.must(err)
-		response, err := http.DefaultClient.Do(request)
-		u.must(err)
-		u.must(response.Body.Close())
-		equal(u, "the status of setting a time", response.StatusCode, http.StatusOK)
+		u.must(cluster.WebHDFS(u.Context(), path, fmt.Sprint("SETTIMES&modificationtime=", time.Now().Add(-age).UnixMilli())))
 	}
 	return path
 }

@@ -11,7 +11,6 @@ import (
 	"testing"
 
 	"flinkctl/internal/dfs"
-	"flinkctl/internal/hadoopconf"
 	"flinkctl/internal/testcluster"
 	"flinkctl/internal/yarn"
 )
@@ -20,7 +19,7 @@ import (
 const (
 	mainFlink   = "1.20.1"
 	oldestFlink = "1.18.1"
-	newestFlink = "2.2.0"
+	newestFlink = "2.3.0"
 )
 
 // What all tests share.
@@ -53,24 +52,44 @@ func setUpAndRun(m *testing.M) (code int, err error) {
 	if err := build(); err != nil {
 		return 0, err
 	}
-	if running := os.Getenv("FLINKCTL_TEST_CLUSTER"); running != "" {
-		cluster, err = testcluster.Join(running)
-	} else {
-		cluster, err = testcluster.Start(context.Background(), filepath.Join(buildDir, "cluster"))
-	}
-	if err != nil {
-		return 0, err
-	}
-	defer cluster.Stop()
-	conf, err := hadoopconf.Load(cluster.ConfDir())
-	if err != nil {
-		return 0, err
-	}
-	hdfs = dfs.New(conf)
-	if manager, err = yarn.NewClient(conf); err != nil {
-		return 0, err
-	}
+	defer stopCluster()
 	return m.Run(), nil
+}
+
+func stopCluster() {
+	if cluster != nil {
+		hdfs.Release()
+		cluster.Stop()
+		cluster = nil
+	}
+}
+
+// needCluster replaces the running cluster, unless it is of the wanted kind.
+func needCluster(t testing.TB, options testcluster.Options) {
+	if cluster != nil && cluster.Options == options {
+		return
+	}
+	stopCluster()
+	if err := startCluster(options); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func startCluster(options testcluster.Options) error {
+	started, err := testcluster.Join(os.Getenv("FLINKCTL_TEST_CLUSTER"))
+	if err != nil || started.Options != options {
+		dir, _ := os.MkdirTemp(buildDir, "cluster-")
+		if started, err = testcluster.Start(context.Background(), dir, options); err != nil {
+			return err
+		}
+	}
+	conf, err := started.Conf(testcluster.Alice)
+	if err != nil {
+		return err
+	}
+	cluster, hdfs = started, dfs.New(conf)
+	manager, err = yarn.NewClient(conf)
+	return err
 }
 
 func execute(env []string, name string, args ...string) error {
@@ -102,7 +121,7 @@ func build() error {
 		}
 	}
 	classes := filepath.Join(buildDir, "classes")
-	if err := execute(nil, "javac", "-nowarn", "-proc:none", "-cp", flinkHome(oldestFlink)+"/lib/*", "-d", classes, "testdata/Probe.java"); err != nil {
+	if err := execute(nil, "javac", "--release", "8", "-nowarn", "-proc:none", "-cp", flinkHome(oldestFlink)+"/lib/*", "-d", classes, "testdata/Probe.java"); err != nil {
 		return err
 	}
 	return execute(nil, "javac", "-proc:none", "-cp", flinkHome(mainFlink)+"/lib/*:"+flinkHome(mainFlink)+"/bin/*", "-d", classes,

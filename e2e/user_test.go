@@ -22,6 +22,7 @@ import (
 
 	"flinkctl/internal/flinkconf"
 	"flinkctl/internal/hadoopconf"
+	"flinkctl/internal/testcluster"
 )
 
 // user is one person's account on a gateway host: their own files, Flink configuration and environment.
@@ -43,6 +44,20 @@ func onBoth(t *testing.T, test func(u *user)) {
 }
 
 func newUser(t testing.TB, version string, onYARN bool) *user {
+	if onYARN {
+		needCluster(t, testcluster.Options{})
+	}
+	return newAccount(t, version, onYARN)
+}
+
+// userOn is a user of another kind of cluster than the usual. A start takes a while, so such tests
+// stand together, in the files whose names sort last.
+func userOn(t testing.TB, options testcluster.Options, version string) *user {
+	needCluster(t, options)
+	return newAccount(t, version, true)
+}
+
+func newAccount(t testing.TB, version string, onYARN bool) *user {
 	dir, err := os.MkdirTemp(buildDir, "user-")
 	u := &user{TB: t, dir: dir, version: version, onYARN: onYARN}
 	u.must(err)

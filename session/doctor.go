@@ -49,7 +49,7 @@ func (m *Manager) Doctor(ctx context.Context) []Check {
 		if files.Conf.Login != nil {
 			probes = append(probes, probe{"Kerberos", m.checkKerberos})
 		}
-		probes = append(probes, probe{"YARN", m.checkYARN}, probe{"Staging", m.checkStaging})
+		probes = append(probes, probe{"YARN", m.checkYARN}, probe{"YARN's web port", m.checkWeb}, probe{"Staging", m.checkStaging})
 	}
 	if _, err := daemon.Find(); err == nil {
 		probes = append(probes, probe{"A default session", m.checkPlan})
@@ -132,6 +132,18 @@ func (m *Manager) checkYARN(ctx context.Context) (string, error) {
 		return "", err
 	}
 	return fmt.Sprintf("%s grants containers of up to %d MB and %d vcores", strings.Join(b.client.Addresses, ","), largest.MemoryMB, largest.VCores), b.checkNodes(ctx)
+}
+
+func (m *Manager) checkWeb(ctx context.Context) (string, error) {
+	b, err := m.yarn()
+	if err != nil {
+		return "", err
+	}
+	version, err := b.client.Version(ctx)
+	if err != nil {
+		return "", warning{fmt.Errorf("%w; \"logs\" and \"why\" will know less", err)}
+	}
+	return "answers, as Hadoop " + version, nil
 }
 
 func (m *Manager) checkStaging(ctx context.Context) (string, error) {

@@ -34,7 +34,7 @@ func (m *Manager) Ended(ctx context.Context, s Session) error {
 // out. withLogs adds what only its daemons' logs can tell.
 func (m *Manager) Facts(ctx context.Context, s Session, withLogs bool) diagnosis.Cluster {
 	c := diagnosis.Cluster{
-		ID: s.ID, State: s.State, Live: s.Live(), OnYARN: s.Kind == YARN, Attempt: s.Attempt, Diagnostics: s.Diagnostics, Queue: s.Queue,
+		ID: s.ID, State: s.State, Live: s.Live(), OnYARN: s.Kind == YARN, Attempt: s.Attempt, Diagnostics: s.Diagnostics, Queue: s.Queue, Rejoining: s.Rejoining,
 		SuppliesWorkers: s.Kind == YARN || s.Kind == Local && len(members(s.ID, supervisorRole)) > 0,
 	}
 	var group sync.WaitGroup

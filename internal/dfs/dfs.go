@@ -3,9 +3,12 @@ package dfs
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"strconv"
+	"strings"
 	"sync"
 
 	"github.com/colinmarc/hdfs/v2"
@@ -71,7 +74,7 @@ func (f *FS) Section(ctx context.Context, p Path, offset, length int64) io.ReadC
 		writer.CloseWithError(f.do(ctx, p, func(c *hdfs.Client) error {
 			file, err := c.Open(p.Name)
 			if err != nil {
-				return err
+				return keyProblem(p, err)
 			}
 			defer file.Close()
 			if _, err := file.Seek(offset, io.SeekStart); err != nil {
@@ -90,7 +93,7 @@ func (f *FS) Section(ctx context.Context, p Path, offset, length int64) io.ReadC
 
 // Download copies a file to this machine.
 func (f *FS) Download(ctx context.Context, p Path, local string) error {
-	return f.do(ctx, p, func(c *hdfs.Client) error { return c.CopyToLocal(p.Name, local) })
+	return f.do(ctx, p, func(c *hdfs.Client) error { return keyProblem(p, c.CopyToLocal(p.Name, local)) })
 }
 
 // Write creates a private file in an existing directory. If the connection breaks, it starts the
@@ -115,7 +118,7 @@ func (f *FS) Write(ctx context.Context, p Path, replication int, fill func(io.Wr
 		again = true
 		file, err := c.CreateFile(p.Name, replication, blockSize, 0o600)
 		if err != nil {
-			return err
+			return keyProblem(p, err)
 		}
 		out := &watchedWriter{Writer: file}
 		if err := fill(out); out.err != nil {
@@ -133,6 +136,17 @@ func (f *FS) Write(ctx context.Context, p Path, replication int, fill func(io.Wr
 			return true, err
 		})
 	})
+}
+
+// ErrEncrypted means that a file's key cannot be had, or is of a kind that the library cannot use.
+var ErrEncrypted = errors.New("is in an encryption zone that flinkctl cannot use")
+
+// keyProblem has only the text to go by, and keeps such an error from passing for an outage.
+func keyProblem(p Path, err error) error {
+	if wrapper, ok := errors.AsType[*fs.PathError](err); ok && !isAnswer(err) && strings.Contains(strings.ToLower(wrapper.Err.Error()), "kms") {
+		return final{fmt.Errorf("%s %w (it takes 128-bit keys from a key server without Kerberos): %v", p.Parent(), ErrEncrypted, wrapper.Err)}
+	}
+	return err
 }
 
 // watchedWriter tells which side of a copy has failed.

@@ -75,6 +75,9 @@ func waiting(c Cluster) Finding {
 	}
 	unplaced := strings.Contains(c.Diagnostics, "waiting for resources to be assigned")
 	switch {
+	case c.Rejoining:
+		return finding(Starting, "Nothing is wrong so far: another ResourceManager has taken over, and the JobManager has yet to report to it. Its jobs go on meanwhile.",
+			"Ask again in a minute. If the JobManager has died, YARN notices within ten.", said)
 	case c.NoNodes || strings.Contains(c.Diagnostics, "cluster resource is empty"):
 		return finding("no-nodes", "It waits because YARN has no running NodeManager.", "Ask an administrator to start one.", said)
 	case amLimit.MatchString(c.Diagnostics):

@@ -50,6 +50,7 @@ type Cluster struct {
 	Diagnostics     string // from YARN, or from a local session's supervisor
 	EarlierAttempt  string // why the attempt before this one ended
 	HighlyAvailable bool
+	Rejoining       bool  // after a ResourceManager's failover
 	Silence         error // from a JobManager that should answer
 
 	// Errors is the JobManager's log entries that tell of trouble, oldest first, each with its stack trace.

@@ -1,6 +1,7 @@
 package hadooprpc
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -132,21 +133,25 @@ func (d Dialer) expected(ctx context.Context, address, claimed string) (string, 
 // levels are those of hadoop.rpc.protection, weakest first. Each has one bit in an offer.
 var levels = []string{"authentication", "integrity", "privacy"}
 
-// agree takes the strongest protection on offer, provided that the site's configuration is content with it.
+// agree takes the strongest level on offer that the site's configuration names or, failing that,
+// one that is stronger still. It never takes a weaker one.
 func (d Dialer) agree(channel *kerberos.Channel, challenge []byte, address string) (level string, response []byte, err error) {
 	offer, err := channel.Unwrap(challenge, false)
 	if err != nil || len(offer) != 4 {
 		return "", nil, advice.Errorf("%s could not prove that it is who it says", address).Next("Check its address in %s.", d.Conf.Dir)
 	}
-	best := len(levels) - 1
-	for best > 0 && offer[0]&(1<<best) == 0 {
-		best--
+	wanted := strings.ToLower(cmp.Or(d.Conf.Get("hadoop.rpc.protection"), levels[0]))
+	chosen, strongEnough := -1, false
+	for i, name := range levels {
+		named := strings.Contains(wanted, name)
+		if strongEnough = strongEnough || named; offer[0]&(1<<i) != 0 && (named || strongEnough && chosen < 0) {
+			chosen = i
+		}
 	}
-	wanted := d.Conf.List("hadoop.rpc.protection")
-	if len(wanted) > 0 && !slices.ContainsFunc(wanted, func(w string) bool { return slices.Contains(levels[:best+1], strings.ToLower(w)) }) {
-		return "", nil, advice.Errorf("%s offers only %s, and hadoop.rpc.protection asks for %s", address, levels[best], strings.Join(wanted, " or ")).
+	if chosen < 0 {
+		return "", nil, advice.Errorf("%s does not offer the protection that hadoop.rpc.protection asks for (%s)", address, wanted).
 			Next("Nothing was sent. Check that setting in %s.", d.Conf.Dir)
 	}
-	response, err = channel.Wrap(append([]byte{1 << best}, offer[1:]...), false)
-	return levels[best], response, err
+	response, err = channel.Wrap(append([]byte{1 << chosen}, offer[1:]...), false)
+	return levels[chosen], response, err
 }

@@ -2,57 +2,65 @@
 package testcluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
-	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
-	"syscall"
 	"time"
 
-	"github.com/shirou/gopsutil/v4/process"
-
-	"flinkctl/daemon"
-	"flinkctl/internal/dfs"
 	"flinkctl/internal/hadoopconf"
+	"flinkctl/internal/hadoopweb"
 	"flinkctl/internal/poll"
 	"flinkctl/internal/store"
 )
 
+// DefaultHadoop is the release that a cluster runs unless told otherwise.
+const DefaultHadoop = "3.4.1"
+
+// Options say what kind of cluster to run. The zero value is the simplest.
+type Options struct {
+	Hadoop   string // the release; those before 3 run on Java 8
+	Kerberos bool   // with a KDC, SPNEGO, ACLs and encrypted block transfer
+	HA       bool   // with a second NameNode and ResourceManager
+	TLS      bool   // on YARN's web ports
+	Fair     bool   // the fair scheduler in place of the capacity scheduler
+}
+
 // Cluster is a running cluster whose files all lie under Dir.
 type Cluster struct {
+	description
 	Dir     string
-	hadoop  string
-	port    int
 	daemons map[string]*exec.Cmd
+	active  map[Master]int // 1 or 2
 }
 
 // description lets another process use a cluster that is running already.
 type description struct {
-	Hadoop string
-	Port   int
+	Options
+	Jars, JavaHome string
+	Port           int
 }
 
 // Start formats and starts a cluster in dir, which must be empty.
-func Start(ctx context.Context, dir string) (_ *Cluster, err error) {
-	c := &Cluster{Dir: dir, daemons: map[string]*exec.Cmd{}}
-	if c.hadoop, err = fetchHadoop(); err != nil {
+func Start(ctx context.Context, dir string, options Options) (_ *Cluster, err error) {
+	c := &Cluster{description{Options: options}, dir, map[string]*exec.Cmd{}, map[Master]int{NameNode: 1, ResourceManager: 1}}
+	if c.Jars, err = fetchHadoop(c.Release()); err != nil {
 		return nil, err
 	}
-	if c.port, err = freePorts(); err != nil {
+	if c.JavaHome, err = javaHome(c.isHadoop2()); err != nil {
 		return nil, err
 	}
-	if err := errors.Join(c.writeFiles(nil), store.Save(c.path("cluster.json"), description{c.hadoop, c.port})); err != nil {
+	if c.Port, err = freePorts(); err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, 3*time.Minute)
-	defer cancel()
+	if err := errors.Join(c.writeFiles(nil), store.Save(c.path("cluster.json"), c.description)); err != nil {
+		return nil, err
+	}
 	if err := c.boot(ctx); err != nil {
 		c.Stop()
 		return nil, fmt.Errorf("starting the test cluster (its logs are in %s): %w", c.path("logs"), err)
@@ -63,79 +71,96 @@ func Start(ctx context.Context, dir string) (_ *Cluster, err error) {
 // Join uses the cluster that another process started in dir.
 func Join(dir string) (*Cluster, error) {
 	d, err := store.Load[description](filepath.Join(dir, "cluster.json"))
-	return &Cluster{Dir: dir, hadoop: d.Hadoop, port: d.Port, daemons: map[string]*exec.Cmd{}}, err
+	return &Cluster{d, dir, map[string]*exec.Cmd{}, map[Master]int{NameNode: 1, ResourceManager: 1}}, err
 }
+
+// Release is the version of Hadoop.
+func (o Options) Release() string { return cmp.Or(o.Hadoop, DefaultHadoop) }
+
+func (o Options) isHadoop2() bool { return strings.HasPrefix(o.Hadoop, "2.") }
 
 func (c *Cluster) boot(ctx context.Context) error {
-	const hdfs, yarn = "org.apache.hadoop.hdfs.server.", "org.apache.hadoop.yarn.server."
-	if err := c.start("resourcemanager", yarn+"resourcemanager.ResourceManager"); err != nil {
+	if err := c.secure(ctx); err != nil {
 		return err
 	}
-	if output, err := c.java(hdfs+"namenode.NameNode", "-format", "-nonInteractive").CombinedOutput(); err != nil {
-		return fmt.Errorf("formatting HDFS: %w\n%s", err, output)
+	ctx, cancel := context.WithTimeout(ctx, 3*time.Minute)
+	defer cancel()
+	for _, step := range []func(context.Context) error{c.startMasters, c.makeHomes, c.startNodeManager} {
+		if err := step(ctx); err != nil {
+			return err
+		}
 	}
-	if err := errors.Join(
-		c.start("namenode", hdfs+"namenode.NameNode"),
-		c.start("datanode", hdfs+"datanode.DataNode"),
-		await(ctx, c.ResourceManagerURL()+"/ws/v1/cluster/info", "STARTED"),
-		await(ctx, c.NameNodeURL()+"/jmx?qry=Hadoop:service=NameNode,name=FSNamesystemState", `"NumLiveDataNodes" : 1`),
-		c.startNodeManager(ctx),
-	); err != nil {
-		return err
-	}
-	conf, err := hadoopconf.Load(c.ConfDir())
-	if err != nil {
-		return err
-	}
-	files := dfs.New(conf)
-	defer files.Release()
-	return files.MakeDir(ctx, dfs.Path{Authority: c.address(0), Name: conf.Home()})
-}
-
-func (c *Cluster) java(args ...string) *exec.Cmd {
-	command := exec.Command("java", slices.Concat(openedPackages(), []string{
-		"-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-Dcluster.log=INFO", "-Djava.io.tmpdir=" + c.path("tmp"),
-		"-cp", c.Classpath() + ":" + c.hadoop,
-	}, args)...)
-	command.Env = append(os.Environ(), c.Environment()...)
-	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	daemon.DieWithParent(command.SysProcAttr)
-	return command
-}
-
-func (c *Cluster) start(name string, args ...string) error {
-	log, err := os.Create(c.path("logs", name+".log"))
-	if err != nil {
-		return err
-	}
-	defer log.Close()
-	command := c.java(args...)
-	command.Stdout, command.Stderr = log, log
-	if err := command.Start(); err != nil {
-		return err
-	}
-	c.daemons[name] = command
 	return nil
 }
 
+// makeHomes lays out HDFS as an administrator would.
+func (c *Cluster) makeHomes(ctx context.Context) (err error) {
+	type directory struct{ path, owner, mode string }
+	dirs := []directory{{"/user/" + hadoopconf.AccountName(), hadoopconf.AccountName(), "700"}}
+	if c.Kerberos {
+		dirs = []directory{{"/user/" + Alice, Alice, "700"}, {"/user/" + Bob, Bob, "700"}, {"/tmp", "hdfs", "1777"}, {"/tmp/logs", "yarn", "1777"}}
+	}
+	for _, dir := range dirs {
+		err = cmp.Or(err, c.WebHDFS(ctx, dir.path, "MKDIRS"), c.WebHDFS(ctx, dir.path, "SETOWNER&owner="+dir.owner), c.WebHDFS(ctx, dir.path, "SETPERMISSION&permission="+dir.mode))
+	}
+	return err
+}
+
+// WebHDFS changes a path as HDFS's administrator. The operation may carry further parameters.
+func (c *Cluster) WebHDFS(ctx context.Context, path, operation string) error {
+	reply, status, err := c.ask(ctx, http.MethodPut, c.webURL(NameNode, c.active[NameNode])+"/webhdfs/v1"+path+"?op="+operation)
+	if err == nil && status != http.StatusOK {
+		err = fmt.Errorf("%s on %s: %s", operation, path, reply)
+	}
+	return err
+}
+
+func (c *Cluster) ask(ctx context.Context, method, url string) (reply string, status int, err error) {
+	conf, err := c.Conf(hdfsPrincipal)
+	if err != nil {
+		return "", 0, err
+	}
+	request, err := http.NewRequestWithContext(ctx, method, url, nil)
+	if err != nil {
+		return "", 0, err
+	}
+	request.Close = true
+	response, err := hadoopweb.NewClient(conf).Do(request)
+	if err != nil {
+		return "", 0, err
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	return string(body), response.StatusCode, err
+}
+
+func (c *Cluster) await(ctx context.Context, url, wanted string) error {
+	var reply string
+	var last error
+	if err := poll.Until(ctx, func() (bool, error) {
+		reply, _, last = c.ask(ctx, http.MethodGet, url)
+		return strings.Contains(reply, wanted), c.checkAlive()
+	}); err != nil {
+		return errors.Join(fmt.Errorf("waiting for %s at %s, which gave %.200q: %w", wanted, url, reply, err), last)
+	}
+	return nil
+}
+
+func (c *Cluster) awaitNodes(ctx context.Context, count int) error {
+	return c.await(ctx, c.ResourceManagerURL()+"/ws/v1/cluster/metrics", fmt.Sprint(`"activeNodes":`, count))
+}
+
 func (c *Cluster) startNodeManager(ctx context.Context) error {
-	if err := c.start("nodemanager", "org.apache.hadoop.yarn.server.nodemanager.NodeManager"); err != nil {
+	if err := c.start("nodemanager", c.java("nodemanager", "org.apache.hadoop.yarn.server.nodemanager.NodeManager")); err != nil {
 		return err
 	}
-	return await(ctx, c.ResourceManagerURL()+"/ws/v1/cluster/metrics", `"activeNodes":1`)
+	return c.awaitNodes(ctx, 1)
 }
 
 // StopNodeManager leaves the cluster with no node.
 func (c *Cluster) StopNodeManager(ctx context.Context) error {
-	command := c.daemons["nodemanager"]
-	if command == nil {
-		return errors.New("the NodeManager belongs to the process that started the cluster")
-	}
-	if command.ProcessState == nil {
-		_ = command.Process.Signal(syscall.SIGTERM) // so that it takes its leave of the ResourceManager
-		_ = command.Wait()
-	}
-	return await(ctx, c.ResourceManagerURL()+"/ws/v1/cluster/metrics", `"activeNodes":0`)
+	c.end("nodemanager", true) // so that it takes its leave of the ResourceManager
+	return c.awaitNodes(ctx, 0)
 }
 
 // RestartNodeManager gives it the default settings, with these on top.
@@ -148,34 +173,11 @@ func (c *Cluster) RestartNodeManager(ctx context.Context, settings map[string]st
 
 // StartZooKeeper adds the server that Flink's own high availability needs, and returns its address.
 func (c *Cluster) StartZooKeeper() (string, error) {
-	settings := fmt.Sprintf("dataDir=%s\nclientPortAddress=127.0.0.1\nclientPort=%d\nadmin.enableServer=false\ntickTime=500\n", c.path("data", "zookeeper"), c.port+zooKeeperPort)
-	if err := os.WriteFile(c.path("zoo.cfg"), []byte(settings), 0o644); err != nil {
+	settings := fmt.Sprintf("dataDir=%s\nclientPortAddress=127.0.0.1\nclientPort=%d\nadmin.enableServer=false\ntickTime=500\n", c.path("data", "zookeeper"), c.Port+zooKeeperPort)
+	if err := c.write("zoo.cfg", settings); err != nil {
 		return "", err
 	}
-	return c.address(zooKeeperPort), c.start("zookeeper", "org.apache.zookeeper.server.ZooKeeperServerMain", c.path("zoo.cfg"))
-}
-
-// Stop ends the daemons that this process started, and the containers of its NodeManager.
-func (c *Cluster) Stop() {
-	for _, command := range c.daemons {
-		family := descendants(int32(command.Process.Pid))
-		_ = command.Process.Kill()
-		_ = command.Wait()
-		for _, member := range family {
-			_ = member.Kill()
-		}
-	}
-}
-
-func descendants(pid int32) []*process.Process {
-	all, _ := process.Processes()
-	var family []*process.Process
-	for _, p := range all {
-		if parent, _ := p.Ppid(); parent == pid {
-			family = append(append(family, p), descendants(p.Pid)...)
-		}
-	}
-	return family
+	return c.address(zooKeeperPort), c.start("zookeeper", c.java("zookeeper", "org.apache.zookeeper.server.ZooKeeperServerMain", c.path("zoo.cfg")))
 }
 
 func (c *Cluster) path(elem ...string) string { return filepath.Join(c.Dir, filepath.Join(elem...)) }
@@ -187,49 +189,21 @@ func (c *Cluster) ConfDir() string { return c.path("conf") }
 func (c *Cluster) ContainerLogs() string { return c.path("data", "container-logs") }
 
 // Classpath is the cluster's HADOOP_CLASSPATH.
-func (c *Cluster) Classpath() string { return c.ConfDir() + ":" + filepath.Join(c.hadoop, "lib", "*") }
+func (c *Cluster) Classpath() string { return c.ConfDir() + ":" + filepath.Join(c.Jars, "lib", "*") }
 
 // Tool is the path of the hadoop, hdfs or yarn command.
 func (c *Cluster) Tool(name string) string { return c.path("bin", name) }
 
-// NameNodeURL is the root of HDFS's web interface.
-func (c *Cluster) NameNodeURL() string { return "http://" + c.address(nameNodeWeb) }
-
 // ResourceManagerURL is the root of YARN's web interface.
-func (c *Cluster) ResourceManagerURL() string { return "http://" + c.address(resourceManagerWeb) }
+func (c *Cluster) ResourceManagerURL() string {
+	return c.webURL(ResourceManager, c.active[ResourceManager])
+}
 
-// Environment returns the variables that point Hadoop's and Flink's tools at the cluster.
+// Environment returns the variables that point Hadoop's and Flink's tools at the cluster, under Kerberos as Alice.
 func (c *Cluster) Environment() []string {
-	java, _ := exec.LookPath("java")
-	java, _ = filepath.EvalSymlinks(java)
-	return []string{"HADOOP_CONF_DIR=" + c.ConfDir(), "HADOOP_CLASSPATH=" + c.Classpath(), "JAVA_HOME=" + filepath.Dir(filepath.Dir(java))}
-}
-
-// freePorts finds a free run of ports below those that the kernel hands out by itself.
-func freePorts() (int, error) {
-	for first := 21000; first < 30000; first += 100 {
-		free := 0
-		for port := first; port < first+portCount; port++ {
-			if listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", port)); err == nil && listener.Close() == nil {
-				free++
-			}
-		}
-		if free == portCount {
-			return first, nil
-		}
+	variables := []string{"HADOOP_CONF_DIR=" + c.ConfDir(), "HADOOP_CLASSPATH=" + c.Classpath(), "JAVA_HOME=" + c.JavaHome}
+	if c.Kerberos {
+		variables = append(variables, "KRB5_CONFIG="+c.RealmFile(), "KRB5CCNAME=FILE:"+c.TicketCache(Alice), "JVM_ARGS="+c.realmOption())
 	}
-	return 0, errors.New("no free ports for the test cluster")
-}
-
-func await(ctx context.Context, url, wanted string) error {
-	client := http.Client{Timeout: 5 * time.Second, Transport: &http.Transport{}}
-	return poll.Until(ctx, func() (bool, error) {
-		response, err := client.Get(url)
-		if err != nil {
-			return false, nil // it is still starting
-		}
-		defer response.Body.Close()
-		body, _ := io.ReadAll(response.Body)
-		return strings.Contains(string(body), wanted), nil
-	})
+	return variables
 }

@@ -3,6 +3,7 @@ package testcluster
 import (
 	"archive/zip"
 	"bytes"
+	"cmp"
 	_ "embed"
 	"fmt"
 	"io/fs"
@@ -10,10 +11,9 @@ import (
 	"os/exec"
 	"path/filepath"
 	"text/template"
-)
 
-// HadoopVersion is the release that the cluster runs.
-const HadoopVersion = "3.4.1"
+	"flinkctl/internal/text"
+)
 
 //go:embed pom.xml.tmpl
 var pomTemplate string
@@ -29,12 +29,12 @@ func Downloads() (string, error) {
 }
 
 // fetchHadoop returns a directory with Hadoop's jars in lib/, getting them from Maven on first use.
-func fetchHadoop() (string, error) {
+func fetchHadoop(version string) (string, error) {
 	downloads, err := Downloads()
 	if err != nil {
 		return "", err
 	}
-	home := filepath.Join(downloads, "hadoop-"+HadoopVersion)
+	home := filepath.Join(downloads, "apache-hadoop-"+version)
 	if _, err := os.Stat(home); err == nil {
 		return home, nil
 	}
@@ -45,15 +45,16 @@ func fetchHadoop() (string, error) {
 	defer os.RemoveAll(work)
 
 	type artifact struct{ Name, Classifier string }
+	artifacts := []artifact{
+		{"hadoop-common", ""}, {"hadoop-hdfs", ""}, {"hadoop-hdfs", "tests"}, {"hadoop-hdfs-client", ""}, {"hadoop-mapreduce-client-core", ""},
+		{"hadoop-yarn-client", ""}, {"hadoop-yarn-server-nodemanager", ""}, {"hadoop-yarn-server-resourcemanager", ""},
+		{"hadoop-yarn-server-timelineservice", ""},
+	}
+	if version == DefaultHadoop {
+		artifacts = append(artifacts, artifact{"hadoop-kms", ""})
+	}
 	var pom bytes.Buffer
-	if err := template.Must(template.New("pom").Parse(pomTemplate)).Execute(&pom, map[string]any{
-		"Version": HadoopVersion,
-		"Artifacts": []artifact{
-			{"hadoop-common", ""}, {"hadoop-hdfs", ""}, {"hadoop-hdfs", "tests"}, {"hadoop-hdfs-client", ""}, {"hadoop-mapreduce-client-core", ""},
-			{"hadoop-yarn-client", ""}, {"hadoop-yarn-server-nodemanager", ""}, {"hadoop-yarn-server-resourcemanager", ""},
-			{"hadoop-yarn-server-timelineservice", ""},
-		},
-	}); err != nil {
+	if err := template.Must(template.New("pom").Parse(pomTemplate)).Execute(&pom, map[string]any{"Version": version, "Artifacts": artifacts}); err != nil {
 		return "", err
 	}
 	if err := os.WriteFile(filepath.Join(work, "pom.xml"), pom.Bytes(), 0o644); err != nil {
@@ -64,15 +65,15 @@ func fetchHadoop() (string, error) {
 	if output, err := maven.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("fetching Hadoop with Maven: %w\n%s", err, output)
 	}
-	if err := takeWebApps(work); err != nil {
+	if err := cmp.Or(takeWebApps(work, version), dropTwins(work)); err != nil {
 		return "", err
 	}
 	return home, os.Rename(work, home)
 }
 
 // takeWebApps unpacks the pages without which HDFS does not start. Only its tests jar has them.
-func takeWebApps(home string) error {
-	path := filepath.Join(home, "lib", "hadoop-hdfs-"+HadoopVersion+"-tests.jar")
+func takeWebApps(home, version string) error {
+	path := filepath.Join(home, "lib", "hadoop-hdfs-"+version+"-tests.jar")
 	jar, err := zip.OpenReader(path)
 	if err != nil {
 		return err
@@ -86,4 +87,54 @@ func takeWebApps(home string) error {
 		return err
 	}
 	return os.Remove(path)
+}
+
+// dropTwins removes the jars that Maven resolves beside others of their kind, and that break those.
+func dropTwins(home string) (err error) {
+	for twin, other := range map[string]string{"slf4j-log4j12-*": "slf4j-reload4j-*", "asm-5.*": "asm-3.*"} {
+		twins, _ := filepath.Glob(filepath.Join(home, "lib", twin))
+		if others, _ := filepath.Glob(filepath.Join(home, "lib", other)); len(twins) > 0 && len(others) > 0 {
+			err = cmp.Or(err, os.Remove(twins[0]))
+		}
+	}
+	return err
+}
+
+// fetchProgram returns the directory of a conda-forge package, which installs without root.
+func fetchProgram(name, spec, otherwise string) (string, error) {
+	downloads, err := Downloads()
+	if err != nil {
+		return "", err
+	}
+	home := filepath.Join(downloads, name)
+	if _, err := os.Stat(filepath.Join(home, "complete")); err == nil {
+		return home, nil
+	}
+	if err := cmp.Or(os.RemoveAll(home), run(exec.Command("micromamba", "create", "--quiet", "--yes", "--prefix", home, "--channel", "conda-forge", spec))); err != nil {
+		return "", fmt.Errorf("install micromamba, or %s: %w", otherwise, err)
+	}
+	return home, os.WriteFile(filepath.Join(home, "complete"), nil, 0o644)
+}
+
+// kerberosProgram finds one of MIT's programs.
+func kerberosProgram(name string) (path string, err error) {
+	home := "/usr"
+	if _, err := os.Stat("/usr/sbin/kadmin.local"); err != nil {
+		if home, err = fetchProgram("krb5", "krb5", "your system's MIT Kerberos KDC and admin server"); err != nil {
+			return "", err
+		}
+	}
+	return filepath.Join(home, text.Either(name == "kinit", "bin", "sbin"), name), nil
+}
+
+func javaHome(java8 bool) (home string, err error) {
+	if !java8 {
+		java, _ := exec.LookPath("java")
+		java, err = filepath.EvalSymlinks(java)
+		return filepath.Dir(filepath.Dir(java)), err
+	}
+	if home = os.Getenv("JAVA8_HOME"); home == "" {
+		home, err = fetchProgram("java-8", "openjdk=8", "set JAVA8_HOME to a JDK 8")
+	}
+	return home, err
 }

@@ -73,6 +73,15 @@ func (c *Client) readMaster(ctx context.Context, path string, page any) error {
 	return err
 }
 
+// Version is the ResourceManager's release of Hadoop.
+func (c *Client) Version(ctx context.Context) (string, error) {
+	var page struct {
+		Version string `xml:"hadoopVersion"`
+	}
+	err := c.readMaster(ctx, "/info", &page)
+	return page.Version, err
+}
+
 // Container is one process of an application.
 type Container struct {
 	ID   string `xml:"containerId"`

@@ -8,6 +8,7 @@ package staging
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"time"
@@ -40,20 +41,28 @@ func (a Area) Dir(id yarn.AppID) dfs.Path { return a.Base.Join(".flink", id.Stri
 
 // Check refuses an area that cannot be written, as far as that shows without writing.
 func (a Area) Check(ctx context.Context) error {
-	info, err := a.FS.Stat(ctx, a.Base)
+	// A directory that does not exist yet will take after the nearest one that does.
+	dir := a.Base.Join(".flink")
+	info, err := a.FS.Stat(ctx, dir)
+	for errors.Is(err, fs.ErrNotExist) && dir.Name != "/" {
+		dir = dir.Parent()
+		info, err = a.FS.Stat(ctx, dir)
+	}
 	switch {
-	case errors.Is(err, fs.ErrNotExist): // the user may have the right to create it
-		return nil
 	case err != nil:
 		return a.explain(ctx, err)
 	case dfs.ErasureCoded(info):
-		return advice.Errorf("%s is erasure-coded, and flinkctl writes replicated files only", a.Base).
-			Next("Set yarn.staging-directory to a replicated directory.")
+		return advice.Errorf("%s is erasure-coded, and flinkctl writes replicated files only", dir).Next("Set yarn.staging-directory to a replicated directory.")
+	case dfs.Encrypted(info) && a.FS.Conf.Login != nil:
+		return a.explain(ctx, fmt.Errorf("%s %w: under Kerberos, it cannot get containers a token for the key server", dir, dfs.ErrEncrypted))
 	}
 	return nil
 }
 
 func (a Area) explain(ctx context.Context, err error) error {
+	if errors.Is(err, dfs.ErrEncrypted) {
+		return advice.On(err).Next("Set yarn.staging-directory to a directory outside the zone.")
+	}
 	if !errors.Is(err, fs.ErrPermission) {
 		return err
 	}

@@ -3,6 +3,7 @@ package main
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"log"
 	"os"
@@ -23,12 +24,19 @@ func main() {
 func serve() error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
+	var options testcluster.Options
+	flag.StringVar(&options.Hadoop, "hadoop", "", "the release, if not "+testcluster.DefaultHadoop)
+	flag.BoolVar(&options.Kerberos, "kerberos", false, "add a KDC, and require it")
+	flag.BoolVar(&options.HA, "ha", false, "add standby masters")
+	flag.BoolVar(&options.TLS, "tls", false, "serve YARN's web ports over HTTPS")
+	flag.BoolVar(&options.Fair, "fair", false, "use the fair scheduler")
+	flag.Parse()
 	dir, err := os.MkdirTemp("", "flinkctl-cluster-")
 	if err != nil {
 		return err
 	}
 	fmt.Fprintln(os.Stderr, "Starting HDFS and YARN…")
-	cluster, err := testcluster.Start(ctx, dir)
+	cluster, err := testcluster.Start(ctx, dir, options)
 	if err != nil {
 		return err
 	}

@@ -1,0 +1,134 @@
+package testcluster
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"google.golang.org/protobuf/types/known/emptypb"
+	"google.golang.org/protobuf/types/known/wrapperspb"
+
+	"flinkctl/internal/hadooprpc"
+	"flinkctl/internal/poll"
+)
+
+// Master is a kind of daemon of which a cluster with HA has two, numbered 1 and 2.
+type Master string
+
+const (
+	NameNode        Master = "namenode"
+	ResourceManager Master = "resourcemanager"
+)
+
+const nameNodeClass = "org.apache.hadoop.hdfs.server.namenode.NameNode"
+
+func (c *Cluster) numbers() []int {
+	if c.HA {
+		return []int{1, 2}
+	}
+	return []int{1}
+}
+
+// masterAddress is that of one of a master's ports, which follow one another.
+func (c *Cluster) masterAddress(kind Master, number, port int) string {
+	first := map[Master]int{NameNode: nameNodePorts, ResourceManager: resourceManagerPorts}[kind]
+	return c.address(first + (number-1)*secondMasterShift + port)
+}
+
+func (c *Cluster) webURL(kind Master, number int) string {
+	switch {
+	case kind == NameNode:
+		return "http://" + c.masterAddress(kind, number, 1)
+	case c.TLS:
+		return "https://" + c.masterAddress(kind, number, 4)
+	}
+	return "http://" + c.masterAddress(kind, number, 4)
+}
+
+// ClientAddress is where clients call the master that is active now.
+func (c *Cluster) ClientAddress(kind Master) string { return c.masterAddress(kind, c.active[kind], 0) }
+
+func (c *Cluster) startMaster(kind Master, number int) error {
+	args := []string{fmt.Sprint("-Ddfs.ha.namenode.id=nn", number)}
+	class := nameNodeClass
+	if kind == ResourceManager {
+		class, args[0] = "org.apache.hadoop.yarn.server.resourcemanager.ResourceManager", fmt.Sprint("-Dyarn.resourcemanager.ha.id=rm", number)
+	}
+	if !c.HA {
+		args = nil
+	}
+	return c.start(fmt.Sprint(kind, number), c.java(string(kind), append([]string{class}, args...)...))
+}
+
+func (c *Cluster) startMasters(ctx context.Context) (err error) {
+	for _, number := range c.numbers() {
+		err = cmp.Or(err, c.startMaster(ResourceManager, number))
+	}
+	err = cmp.Or(err, run(c.java(string(NameNode), nameNodeClass, "-format", "-nonInteractive")))
+	if c.HA {
+		err = cmp.Or(err, os.CopyFS(c.path("data", "nn2"), os.DirFS(c.path("data", "nn1"))))
+	}
+	for _, number := range c.numbers() {
+		err = cmp.Or(err, c.startMaster(NameNode, number))
+	}
+	if err = cmp.Or(err, c.start("datanode", c.java("datanode", "org.apache.hadoop.hdfs.server.datanode.DataNode"))); err != nil {
+		return err
+	}
+	for _, kind := range []Master{ResourceManager, NameNode} {
+		if err := c.awaitMasters(ctx, kind); err != nil {
+			return err
+		}
+		if c.HA {
+			err = errors.Join(err, c.activate(ctx, kind))
+		}
+	}
+	return err
+}
+
+func (c *Cluster) awaitMasters(ctx context.Context, kind Master) error {
+	page, wanted := "/ws/v1/cluster/info", "STARTED"
+	if kind == NameNode {
+		page, wanted = "/jmx?qry=Hadoop:service=NameNode,name=FSNamesystemState", `"NumLiveDataNodes" : 1`
+	}
+	for _, number := range c.numbers() {
+		if err := c.await(ctx, c.webURL(kind, number)+page, wanted); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// activate makes the call of "hdfs haadmin" and "yarn rmadmin", without their two seconds of JVM.
+func (c *Cluster) activate(ctx context.Context, kind Master) error {
+	principal, key, address := hdfsPrincipal, "dfs.namenode.kerberos.principal", c.ClientAddress(kind)
+	if kind == ResourceManager {
+		principal, key, address = yarnPrincipal, "yarn.resourcemanager.principal", c.masterAddress(kind, c.active[kind], 3)
+	}
+	conf, err := c.Conf(principal)
+	if err != nil {
+		return err
+	}
+	admin := hadooprpc.NewClient(hadooprpc.Dialer{Conf: conf, PrincipalKey: key}, []string{address}, "org.apache.hadoop.ha.HAServiceProtocol")
+	byUser := wrapperspb.Bytes([]byte{8, 0}) // a message in field 1, whose field 1 is 0
+	return poll.Until(ctx, func() (bool, error) { return true, admin.Call(ctx, "transitionToActive", byUser, &emptypb.Empty{}) })
+}
+
+// Crash kills the active master of a kind. FailOver must follow.
+func (c *Cluster) Crash(kind Master) { c.end(fmt.Sprint(kind, c.active[kind]), false) }
+
+// FailOver crashes the active master of a kind, if it still lives, and activates the other.
+func (c *Cluster) FailOver(ctx context.Context, kind Master) error {
+	c.Crash(kind)
+	c.active[kind] = 3 - c.active[kind]
+	return c.activate(ctx, kind)
+}
+
+// Revive starts the master that a failover killed, as the standby.
+func (c *Cluster) Revive(ctx context.Context, kind Master) error {
+	if err := c.startMaster(kind, 3-c.active[kind]); err != nil {
+		return err
+	}
+	return c.awaitMasters(ctx, kind)
+}
