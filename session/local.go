@@ -22,6 +22,7 @@ import (
 //
 //	session.json       its record
 //	processes/PID.json each process that belongs to it
+//	wanted.json        how many TaskManagers to keep, once the user has changed that
 //	ready              there once it has accepted jobs
 //	ending.json        how it ended, from whoever knew first
 //	conf/ tmp/         gone once it has ended
@@ -35,10 +36,16 @@ const supervisorRole daemon.Role = "supervisor"
 type member struct {
 	daemon.Process
 	Role daemon.Role `json:"role"`
+	// Supplied is the name of a TaskManager that the supervisor started.
+	Supplied string `json:"supplied,omitempty"`
 }
 
 func enrol(id string, role daemon.Role, pid int) error {
-	return store.Save(recordDir(id, "processes", strconv.Itoa(pid)+".json"), member{daemon.Identify(pid), role})
+	return member{Process: daemon.Identify(pid), Role: role}.enrol(id)
+}
+
+func (m member) enrol(id string) error {
+	return store.Save(recordDir(id, "processes", strconv.Itoa(m.PID)+".json"), m)
 }
 
 func members(id string, roles ...daemon.Role) []daemon.Process {

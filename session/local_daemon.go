@@ -16,6 +16,7 @@ import (
 	"flinkctl/internal/flinkconf"
 	"flinkctl/internal/flinkrest"
 	"flinkctl/internal/logs"
+	"flinkctl/internal/text"
 )
 
 // site is where daemons on this machine keep their files, and how they show their output.
@@ -95,7 +96,7 @@ func (s site) start(role daemon.Role) (*child, error) {
 		close(c.done)
 	}()
 	if s.session != "" {
-		if err := enrol(s.session, role, c.PID); err != nil {
+		if err := (member{c.Process, role, text.When(role == daemon.TaskManager && s.console == nil, c.name)}).enrol(s.session); err != nil {
 			c.end()
 			return nil, err
 		}

@@ -15,6 +15,7 @@ import (
 	"flinkctl/internal/flinkconf"
 	"flinkctl/internal/flinkrest"
 	"flinkctl/internal/poll"
+	"flinkctl/internal/store"
 )
 
 // supervisor does for a local session what YARN and Flink's resource manager do together: it
@@ -22,7 +23,7 @@ import (
 type supervisor struct {
 	site
 	client     flinkrest.Client
-	keep       int // TaskManagers to have at all times; 0 if the user starts them
+	keep       int // TaskManagers to have, until the user says otherwise; 0 if the user starts them
 	jobManager *child
 	workers    []*child
 	crashes    int
@@ -120,12 +121,18 @@ func (s *supervisor) grow(count int) error {
 // balance replaces dead TaskManagers, more slowly each time, and adds some for jobs that wait.
 func (s *supervisor) balance(ctx context.Context) {
 	before := len(s.workers)
-	if s.workers = slices.DeleteFunc(s.workers, (*child).exited); len(s.workers) < before {
+	s.workers = slices.DeleteFunc(s.workers, (*child).exited)
+	// Read only now, since whoever removes a TaskManager lowers the number first.
+	keep, err := store.Load[int](wantedFile(s.session))
+	if err != nil {
+		keep = s.keep
+	}
+	if len(s.workers) < min(before, keep) || len(s.workers) < before && err != nil {
 		s.notBefore = time.Now().Add(time.Duration(min(s.crashes, 30)) * time.Second)
 		s.crashes++
 	}
 	if time.Now().After(s.notBefore) {
-		_ = s.grow(max(s.keep-len(s.workers), min(s.shortfall(ctx), s.limit()-len(s.workers))))
+		_ = s.grow(max(keep-len(s.workers), min(s.shortfall(ctx), s.limit()-len(s.workers))))
 	}
 }
 
@@ -154,11 +161,11 @@ func (s *supervisor) shortfall(ctx context.Context) int {
 }
 
 // limit is how many TaskManagers fit into half of this machine's memory.
-func (s *supervisor) limit() int {
+func (s site) limit() int {
 	machine, machineErr := mem.VirtualMemory()
 	memory, err := daemon.TaskManager.Memory(s.settings)
 	if machineErr != nil || err != nil {
-		return s.keep
+		return 1
 	}
 	return int(int64(machine.Total) / 2 / memory.Process)
 }

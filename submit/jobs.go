@@ -10,8 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"flinkctl/internal/advice"
 	"flinkctl/internal/flinkrest"
 	"flinkctl/internal/poll"
@@ -21,7 +19,11 @@ import (
 )
 
 // Manager acts on the jobs of the sessions that it can reach.
-type Manager struct{ Sessions *session.Manager }
+type Manager struct {
+	Sessions *session.Manager
+	// Impatient lets a listing of many clusters give up early on the few that lag behind the rest.
+	Impatient bool
+}
 
 // Job is a job as it was when last asked.
 type Job struct {
@@ -106,44 +108,6 @@ type Listing struct {
 	Sessions []session.Session
 	Jobs     []Job
 	Silent   []error
-}
-
-// fleetTimeout keeps one hung JobManager from holding up a command that spans many.
-const fleetTimeout = 5 * time.Second
-
-// List asks all clusters in the scope at once.
-func (m *Manager) List(ctx context.Context, scope Scope) (Listing, error) {
-	if !scope.Target.IsZero() {
-		s, err := m.Sessions.Resolve(ctx, scope.Target)
-		if err != nil {
-			return Listing{}, err
-		}
-		jobs, err := Of(ctx, s)
-		return Listing{Sessions: []session.Session{s}, Jobs: jobs}, err
-	}
-	sessions, listErr := m.Sessions.List(ctx, session.Filter{AllUsers: scope.AllUsers})
-	if listErr != nil && len(sessions) == 0 {
-		return Listing{}, listErr
-	}
-	jobs, failures := make([][]Job, len(sessions)), make([]error, len(sessions))
-	var group errgroup.Group
-	group.SetLimit(64)
-	for i, s := range sessions {
-		group.Go(func() error {
-			ctx, cancel := context.WithTimeoutCause(ctx, fleetTimeout, fmt.Errorf("the JobManager at %s does not answer within %s", s.URL, fleetTimeout))
-			defer cancel()
-			var err error
-			if jobs[i], err = Of(ctx, s); err != nil {
-				if now, getErr := m.Sessions.Get(ctx, s.ID); getErr != nil || now.Live() {
-					failures[i] = fmt.Errorf("session %s: %w", s, err)
-				}
-			}
-			return nil
-		})
-	}
-	_ = group.Wait()
-	silent := slices.DeleteFunc(append(failures, listErr), func(err error) bool { return err == nil })
-	return Listing{sessions, slices.Concat(jobs...), silent}, context.Cause(ctx)
 }
 
 // ErrNoJob means that no cluster in the scope has a job of that name or id.

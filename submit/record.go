@@ -95,11 +95,14 @@ func (m *Manager) Observe(ctx context.Context, jobs []Job) {
 	var group sync.WaitGroup
 	asked := 0
 	for _, job := range LiveOnly(jobs) {
+		if asked == observeLimit {
+			break
+		}
 		if !job.Initialised() || job.Session.Kind == session.YARN && job.Session.User != m.Sessions.User() {
 			continue
 		}
 		record, err := history.Get(job.key())
-		if unknown := errors.Is(err, fs.ErrNotExist); asked < observeLimit && (unknown || err == nil && !record.CheckpointSeen) {
+		if unknown := errors.Is(err, fs.ErrNotExist); unknown || err == nil && !record.CheckpointSeen {
 			asked++
 			group.Go(func() { m.observe(ctx, job, unknown) })
 		}

@@ -37,28 +37,20 @@ func (c Client) ShutDown(ctx context.Context) error {
 	return c.call(ctx, http.MethodDelete, "/cluster", nil, nil)
 }
 
-// TaskManagerIDs lists the TaskManagers that are registered now.
-func (c Client) TaskManagerIDs(ctx context.Context) ([]string, error) {
-	reply, err := get[struct{ TaskManagers []struct{ ID string } }](ctx, c, "/taskmanagers")
-	ids := make([]string, len(reply.TaskManagers))
-	for i, taskManager := range reply.TaskManagers {
-		ids[i] = taskManager.ID
-	}
-	return ids, err
-}
-
 // LogFile is a file in a daemon's log directory.
 type LogFile struct {
 	Name string
 	Size int64
 }
 
-func logsPath(taskManager string) string {
+func daemonPath(taskManager string) string {
 	if taskManager == "" {
-		return "/jobmanager/logs"
+		return "/jobmanager"
 	}
-	return "/taskmanagers/" + url.PathEscape(taskManager) + "/logs"
+	return "/taskmanagers/" + url.PathEscape(taskManager)
 }
+
+func logsPath(taskManager string) string { return daemonPath(taskManager) + "/logs" }
 
 // LogFiles lists the logs of a TaskManager, or with "" those of the JobManager.
 func (c Client) LogFiles(ctx context.Context, taskManager string) ([]LogFile, error) {

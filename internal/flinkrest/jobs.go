@@ -3,7 +3,9 @@ package flinkrest
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
+	"slices"
 	"strconv"
 	"time"
 )
@@ -72,12 +74,60 @@ type Vertex struct {
 		In  int64 `json:"read-records"`
 		Out int64 `json:"write-records"`
 	} `json:"metrics"`
+	Inputs []int `json:"-"` // the positions of the vertices that feed it, all before its own
 }
 
 // Vertices returns a job's operator chains, sources first.
 func (c Client) Vertices(ctx context.Context, jobID string) ([]Vertex, error) {
-	reply, err := get[struct{ Vertices []Vertex }](ctx, c, "/jobs/"+jobID)
+	type node struct {
+		ID     string
+		Inputs []struct{ ID string }
+	}
+	reply, err := get[struct {
+		Vertices []Vertex
+		Plan     struct{ Nodes []node }
+	}](ctx, c, "/jobs/"+jobID)
+	position := map[string]int{}
+	for i, vertex := range reply.Vertices {
+		position[vertex.ID] = i
+	}
+	for _, n := range reply.Plan.Nodes {
+		for _, input := range n.Inputs {
+			to := position[n.ID]
+			if from, known := position[input.ID]; known && from < to && !slices.Contains(reply.Vertices[to].Inputs, from) {
+				reply.Vertices[to].Inputs = append(reply.Vertices[to].Inputs, from)
+			}
+		}
+	}
 	return reply.Vertices, err
+}
+
+// JobSettings returns how a job executes and checkpoints, and the parameters that it published.
+func (c Client) JobSettings(ctx context.Context, jobID string) (map[string]string, error) {
+	execution, err := get[struct {
+		Config map[string]any `json:"execution-config"`
+	}](ctx, c, "/jobs/"+jobID+"/config")
+	if err != nil {
+		return nil, err
+	}
+	checkpoints, err := orZero(get[map[string]any](ctx, c, "/jobs/"+jobID+"/checkpoints/config"))
+	settings := map[string]string{}
+	flatten(settings, "", execution.Config)
+	flatten(settings, "checkpoints.", checkpoints)
+	return settings, err
+}
+
+func flatten(into map[string]string, prefix string, tree map[string]any) {
+	for key, value := range tree {
+		switch value := value.(type) {
+		case map[string]any:
+			flatten(into, prefix+key+".", value)
+		case float64:
+			into[prefix+key] = strconv.FormatFloat(value, 'f', -1, 64)
+		case string, bool:
+			into[prefix+key] = fmt.Sprint(value)
+		}
+	}
 }
 
 // Parallelism returns the default parallelism that a job was submitted with.

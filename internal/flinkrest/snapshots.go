@@ -44,12 +44,24 @@ type Checkpoint struct {
 	Size    int64  `json:"state_size"`
 	Time    Millis `json:"latest_ack_timestamp"`
 	Failure string `json:"failure_message"`
+
+	Status    string `json:"status"` // IN_PROGRESS, COMPLETED or FAILED
+	Savepoint bool   `json:"is_savepoint"`
+	Triggered Millis `json:"trigger_timestamp"`
+	Took      int64  `json:"end_to_end_duration"` // in milliseconds
 }
 
 // Checkpoints is a job's checkpoint statistics.
 type Checkpoints struct {
 	Counts struct{ Completed, Failed int }
 	Latest struct{ Completed, Savepoint, Restored, Failed *Checkpoint }
+	// History is newest first. By default the JobManager keeps ten.
+	History []Checkpoint
+}
+
+// Failing reports whether the latest attempt to end has failed.
+func (c Checkpoints) Failing() bool {
+	return c.Latest.Failed != nil && (c.Latest.Completed == nil || c.Latest.Failed.ID > c.Latest.Completed.ID)
 }
 
 // Checkpoints returns the zero value for a job that cannot checkpoint.

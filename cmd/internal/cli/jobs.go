@@ -34,6 +34,7 @@ func (a *app) list() *cobra.Command {
 	f.toggle(&filter.all, "--all -a", "add those that ended lately")
 	f.toggle(&allUsers, "--all-users", "add other users' clusters")
 	c.RunE = a.action(func(ctx context.Context, _ []string) error {
+		a.jobs.Impatient = a.timeout == 0
 		listing, err := a.listing(ctx, target, allUsers)
 		if err != nil {
 			return err
