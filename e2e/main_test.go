@@ -121,7 +121,7 @@ func build() error {
 		}
 	}
 	classes := filepath.Join(buildDir, "classes")
-	if err := execute(nil, "javac", "--release", "8", "-nowarn", "-proc:none", "-cp", flinkHome(oldestFlink)+"/lib/*", "-d", classes, "testdata/Probe.java"); err != nil {
+	if err := execute(nil, "javac", "-source", "8", "-target", "8", "-nowarn", "-proc:none", "-cp", flinkHome(oldestFlink)+"/lib/*", "-d", classes, "testdata/Probe.java"); err != nil {
 		return err
 	}
 	return execute(nil, "javac", "-proc:none", "-cp", flinkHome(mainFlink)+"/lib/*:"+flinkHome(mainFlink)+"/bin/*", "-d", classes,

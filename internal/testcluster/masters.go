@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 
 	"google.golang.org/protobuf/types/known/emptypb"
 	"google.golang.org/protobuf/types/known/wrapperspb"
@@ -21,8 +22,6 @@ const (
 	NameNode        Master = "namenode"
 	ResourceManager Master = "resourcemanager"
 )
-
-const nameNodeClass = "org.apache.hadoop.hdfs.server.namenode.NameNode"
 
 func (c *Cluster) numbers() []int {
 	if c.HA {
@@ -50,23 +49,26 @@ func (c *Cluster) webURL(kind Master, number int) string {
 // ClientAddress is where clients call the master that is active now.
 func (c *Cluster) ClientAddress(kind Master) string { return c.masterAddress(kind, c.active[kind], 0) }
 
-func (c *Cluster) startMaster(kind Master, number int) error {
-	args := []string{fmt.Sprint("-Ddfs.ha.namenode.id=nn", number)}
-	class := nameNodeClass
+func (c *Cluster) master(kind Master, number int, args ...string) *exec.Cmd {
+	class, id := "org.apache.hadoop.hdfs.server.namenode.NameNode", "-Ddfs.ha.namenode.id=nn"
 	if kind == ResourceManager {
-		class, args[0] = "org.apache.hadoop.yarn.server.resourcemanager.ResourceManager", fmt.Sprint("-Dyarn.resourcemanager.ha.id=rm", number)
+		class, id = "org.apache.hadoop.yarn.server.resourcemanager.ResourceManager", "-Dyarn.resourcemanager.ha.id=rm"
 	}
-	if !c.HA {
-		args = nil
+	if c.HA {
+		args = append([]string{fmt.Sprint(id, number)}, args...)
 	}
-	return c.start(fmt.Sprint(kind, number), c.java(string(kind), append([]string{class}, args...)...))
+	return c.java(string(kind), append([]string{class}, args...)...)
+}
+
+func (c *Cluster) startMaster(kind Master, number int) error {
+	return c.start(fmt.Sprint(kind, number), c.master(kind, number))
 }
 
 func (c *Cluster) startMasters(ctx context.Context) (err error) {
 	for _, number := range c.numbers() {
 		err = cmp.Or(err, c.startMaster(ResourceManager, number))
 	}
-	err = cmp.Or(err, run(c.java(string(NameNode), nameNodeClass, "-format", "-nonInteractive")))
+	err = cmp.Or(err, run(c.master(NameNode, 1, "-format", "-nonInteractive")))
 	if c.HA {
 		err = cmp.Or(err, os.CopyFS(c.path("data", "nn2"), os.DirFS(c.path("data", "nn1"))))
 	}
@@ -115,12 +117,9 @@ func (c *Cluster) activate(ctx context.Context, kind Master) error {
 	return poll.Until(ctx, func() (bool, error) { return true, admin.Call(ctx, "transitionToActive", byUser, &emptypb.Empty{}) })
 }
 
-// Crash kills the active master of a kind. FailOver must follow.
-func (c *Cluster) Crash(kind Master) { c.end(fmt.Sprint(kind, c.active[kind]), false) }
-
-// FailOver crashes the active master of a kind, if it still lives, and activates the other.
+// FailOver kills the active master of a kind, and activates the other.
 func (c *Cluster) FailOver(ctx context.Context, kind Master) error {
-	c.Crash(kind)
+	c.end(fmt.Sprint(kind, c.active[kind]), false)
 	c.active[kind] = 3 - c.active[kind]
 	return c.activate(ctx, kind)
 }
