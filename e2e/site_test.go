@@ -39,6 +39,8 @@ type tap struct {
 	address string
 	// deafAfter, if set, is text after which no reply gets through.
 	deafAfter atomic.Pointer[string]
+	// rewrite, if set, changes replies.
+	rewrite atomic.Pointer[strings.Replacer]
 }
 
 func (u *user) tap(target string) *tap {
@@ -65,6 +67,9 @@ func (t *tap) relay(near net.Conn, target string) {
 		if text := t.deafAfter.Load(); text != nil && strings.Contains(t.String(), *text) {
 			return len(p), nil
 		}
+		if replacer := t.rewrite.Load(); replacer != nil {
+			p = []byte(replacer.Replace(string(p)))
+		}
 		return io.MultiWriter(t, near).Write(p)
 	}), far)
 }
@@ -72,14 +77,6 @@ func (t *tap) relay(near net.Conn, target string) {
 type writerFunc func([]byte) (int, error)
 
 func (f writerFunc) Write(p []byte) (int, error) { return f(p) }
-
-func freePort(u *user) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	u.must(err)
-	defer listener.Close()
-	_, port, _ := net.SplitHostPort(listener.Addr().String())
-	return port
-}
 
 // walkThrough is the main job: start a session, run a job, replace its jar, cancel it, and leave nothing behind.
 func (u *user) walkThrough(startArgs ...string) (session item) {

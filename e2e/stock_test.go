@@ -61,7 +61,7 @@ func TestSameLinesAsStock(t *testing.T) {
 		u.must(contains(flink("list"), "Found Web Interface", s.ID))
 		flink("checkpoint", job, "-full")
 		savepoint := pathLine.FindStringSubmatch(flink("savepoint", job, "hdfs:///savepoints", "-yid", s.ID))[1]
-		flink("savepoint", "-d", savepoint, "-yid", s.ID)
+		flink("savepoint", "--dispose", savepoint) // beside Hadoop, stock takes -d for "detached" and fails
 		savepoint = pathLine.FindStringSubmatch(flink("stop", "-p", "hdfs:///savepoints", job, "-yid", s.ID))[1]
 		job = run("run", "-d", "-s", savepoint, "-n", "-p", "1", "probe.jar")
 		flink("cancel", "-s", job)

@@ -58,6 +58,7 @@ func TestFlinkBehindMutualTLS(t *testing.T) {
 	u.refused(list("keystore="), "asks for a client certificate", "security.ssl.rest.keystore")
 	u.refused(list("keystore=stranger.p12"))
 	u.refused(list("key-password=wrong"), "has another password")
+	u.refused(words("list", "-m", address), "speaks only TLS")
 	u.ok("cancel", "probe")
 	u.ok("session", "stop", "secure")
 	u.leftNothing(s.ID, "FINISHED")

@@ -99,5 +99,5 @@ func TestStagingInAnEncryptionZoneUnderKerberos(t *testing.T) {
 	u := userOn(t, production, mainFlink)
 	u.must(cluster.EncryptDirectory(t.Context(), "/user/alice/zone", 128))
 	u.refused(words("session", "start", "-d", "-Dyarn.staging-directory=hdfs:///user/alice/zone/below"), "encryption zone", "yarn.staging-directory")
-	equal(u, "the number of files in the zone", len(u.listHDFS("/user/alice/zone")), 0)
+	equal(u, "whether anything was written there", u.onHDFS("/user/alice/zone/below"), false)
 }

@@ -10,6 +10,7 @@ import (
 
 	"flinkctl/internal/advice"
 	"flinkctl/internal/flinkrest"
+	"flinkctl/internal/poll"
 	"flinkctl/internal/progress"
 	"flinkctl/internal/store"
 	"flinkctl/internal/text"
@@ -22,6 +23,9 @@ var ErrBusy = errors.New("stopping it would end them")
 func (s Session) Jobs(ctx context.Context) ([]flinkrest.Job, error) {
 	if s.Unborn || !s.Live() {
 		return nil, nil
+	}
+	if s.URL == "" && (s.Rejoining || s.Attempt > 1) { // unlike a first start, this may hide jobs
+		return nil, poll.Outage(fmt.Errorf("YARN does not know its JobManager's address just now, after %s", text.Either(s.Rejoining, "a failover", "a restart")))
 	}
 	return s.Client().Jobs(ctx)
 }

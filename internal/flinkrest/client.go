@@ -117,6 +117,8 @@ func (c Client) open(ctx context.Context, method, path, contentType string, body
 	_ = json.NewDecoder(io.LimitReader(response.Body, maxReplySize)).Decode(&failure)
 	refusal := &Refusal{response.StatusCode, strings.Join(failure.Errors, "\n")}
 	switch {
+	case request.URL.Scheme == "http" && strings.HasPrefix(response.Header.Get("Location"), "https:"):
+		return nil, advice.Errorf("the JobManager at %s speaks only TLS", request.URL.Host).Next("Set security.ssl.rest.enabled to true, along with its trust store.")
 	case len(failure.Errors) == 0:
 		return nil, c.notFlink(path, response.Status)
 	case response.StatusCode == http.StatusServiceUnavailable: // no leader yet

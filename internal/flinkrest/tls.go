@@ -96,7 +96,7 @@ func (t TLS) identity(*tls.CertificateRequestInfo) (*tls.Certificate, error) {
 // certificate that the user trusts by itself, and not through an authority, is good for all hosts.
 func (t TLS) verify(host string, chain, trusted []*x509.Certificate) error {
 	leaf := chain[0]
-	options := x509.VerifyOptions{DNSName: host, Intermediates: x509.NewCertPool(), KeyUsages: []x509.ExtKeyUsage{x509.ExtKeyUsageAny}}
+	options := x509.VerifyOptions{Intermediates: x509.NewCertPool(), KeyUsages: []x509.ExtKeyUsage{x509.ExtKeyUsageAny}}
 	if t.trusted.Path != "" {
 		options.Roots = x509.NewCertPool()
 	}
@@ -106,10 +106,10 @@ func (t TLS) verify(host string, chain, trusted []*x509.Certificate) error {
 	for _, certificate := range chain[1:] {
 		options.Intermediates.AddCert(certificate)
 	}
-	if t.anyHost || t.fingerprint != "" || slices.ContainsFunc(trusted, leaf.Equal) {
-		options.DNSName = ""
-	}
 	_, err := leaf.Verify(options)
+	if err == nil && !t.anyHost && t.fingerprint == "" && !slices.ContainsFunc(trusted, leaf.Equal) {
+		err = leaf.VerifyHostname(host)
+	}
 	if sum := fmt.Sprintf("%x", sha1.Sum(leaf.Raw)); err == nil && t.fingerprint != "" && !strings.EqualFold(strings.ReplaceAll(t.fingerprint, ":", ""), sum) {
 		err = fmt.Errorf("its fingerprint is %s, not that of security.ssl.rest.cert.fingerprint", sum)
 	}

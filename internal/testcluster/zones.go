@@ -11,7 +11,8 @@ import (
 
 // StartKeyServer adds the KMS that encryption zones need, to a cluster without Kerberos.
 func (c *Cluster) StartKeyServer(ctx context.Context) error {
-	if err := c.start("kms", c.java("kms", "-Dkms.config.dir="+c.ConfDir(), "-Dkms.log.dir="+c.path("logs"), "org.apache.hadoop.crypto.key.kms.server.KMSWebServer")); err != nil {
+	if err := c.start("kms", c.java("kms", "-Dkms.config.dir="+c.ConfDir(), "-Dkms.log.dir="+c.path("logs"), "-Dlog4j.configuration=log4j.properties",
+		"org.apache.hadoop.crypto.key.kms.server.KMSWebServer")); err != nil {
 		return err
 	}
 	return c.await(ctx, "http://"+c.address(keyServerPort)+"/kms/v1/keys/names", "[")
