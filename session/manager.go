@@ -13,6 +13,7 @@ import (
 	"flinkctl/internal/flinkconf"
 	"flinkctl/internal/hadoopconf"
 	"flinkctl/internal/yarn"
+	"flinkctl/plugins"
 	"flinkctl/props"
 )
 
@@ -24,13 +25,16 @@ type Manager struct {
 	ReadOnly bool
 	Given    flinkconf.Config // the command's -D pairs, of which some say how to reach clusters
 
+	// Plugins must be closed before the program exits, or the last events are lost.
+	Plugins *plugins.Host
+
 	files func() (*dfs.FS, error)
 	yarn  func() (*yarnBackend, error)
 }
 
 // NewManager reads nothing yet.
 func NewManager() *Manager {
-	m := &Manager{}
+	m := &Manager{Plugins: plugins.NewHost(plugins.Dirs)}
 	m.files = sync.OnceValues(m.openHDFS)
 	m.yarn = sync.OnceValues(m.openYARN)
 	return m

@@ -71,7 +71,7 @@ var yarnOnly = []string{
 	flinkconf.Queue, flinkconf.ShipFiles, flinkconf.DistJar, flinkconf.ClusterID, "yarn.application.type", "yarn.application.node-label",
 }
 
-// Plan checks a request against Flink's rules and the cluster's limits.
+// Plan checks a request against the policies, Flink's rules and the cluster's limits.
 func (m *Manager) Plan(ctx context.Context, request Request) (*Plan, error) {
 	kind, err := m.place(request)
 	if err != nil {
@@ -92,6 +92,11 @@ func (m *Manager) Plan(ctx context.Context, request Request) (*Plan, error) {
 	plan := &Plan{
 		Session: Session{Kind: kind, State: "NEW", User: m.User(), Application: request.Program != nil, Unborn: true},
 		Flink:   flink, Settings: flinkconf.Merge(file, request.Flags, request.Dynamic), request: request, shared: m.HasHadoop(),
+	}
+	if request.Program == nil { // a program's own cluster is reviewed along with the program
+		if err := m.review(ctx, plan); err != nil {
+			return nil, err
+		}
 	}
 	if err := plan.size(); err != nil {
 		return nil, err

@@ -29,6 +29,7 @@ func (m *Manager) Start(ctx context.Context, plan *Plan, report progress.Func) (
 	s, err := m.start(ctx, b, plan, report)
 	if err == nil {
 		store.LogChange("started a session", "session", s, "url", s.URL)
+		m.Plugins.Announce(s.Event())
 		return s, nil
 	}
 	store.LogChange("withdrawing a session", "session", plan.Session, "cause", err)
@@ -37,6 +38,7 @@ func (m *Manager) Start(ctx context.Context, plan *Plan, report progress.Func) (
 	if failure := b.withdraw(cleanup, plan, withdrawnBy+secret.Text(err.Error())); failure != nil {
 		report.Notice("%s could not be withdrawn (%v). Once the cluster answers, run \"flinkctl session stop --yes %s\".", plan.Session, failure, plan.Session.ID)
 	}
+	m.announceEnd(cleanup, plan.Session.ID)
 	return plan.Session, err
 }
 

@@ -79,6 +79,7 @@ func (m *Manager) Stop(ctx context.Context, s Session, report progress.Func) ([]
 	if s.Live() {
 		report.Step("Stopping %s", s)
 		store.LogChange("stopping a session", "session", s)
+		defer m.announceEnd(ctx, s.ID)
 	}
 	return b.stop(ctx, s, report)
 }

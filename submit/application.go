@@ -58,7 +58,7 @@ func (s *submission) awaitMain(ctx context.Context) error {
 		return len(jobs) > 0 || !s.Wait && time.Since(start) > mainPatience, err
 	})
 	for _, job := range jobs {
-		s.accepted(context.WithoutCancel(ctx), job.ID)
+		s.admitted(context.WithoutCancel(ctx), job.ID)
 	}
 	switch {
 	case errors.Is(err, session.ErrEnded) && s.session.State == session.Finished:

@@ -50,7 +50,7 @@ func (s *submission) runClient(ctx context.Context) error {
 		}
 		if match := submitted.FindStringSubmatch(line); match != nil {
 			s.announced = match[1]
-			s.accepted(cleanup, match[1])
+			s.admitted(cleanup, match[1])
 		}
 	})
 	if err == nil || outcome.trace == "" && ctx.Err() == nil && len(outcome.attempted) == 0 {
@@ -62,7 +62,7 @@ func (s *submission) runClient(ctx context.Context) error {
 	rescued := false
 	for _, id := range append(outcome.attempted, s.jobID) {
 		if id != "" && !slices.ContainsFunc(s.jobs, func(j Job) bool { return j.ID == id }) && s.arrived(cleanup, id, false) {
-			s.accepted(cleanup, id)
+			s.admitted(cleanup, id)
 			rescued = true
 		}
 	}

@@ -47,13 +47,13 @@ func (s *submission) runInCluster(ctx context.Context) error {
 	// The request goes out once. Whatever becomes of it, the job's id tells whether it took effect.
 	runErr := s.callMain(ctx, jarID, run)
 	if runErr == nil {
-		s.accepted(cleanup, run.JobID)
+		s.admitted(cleanup, run.JobID)
 		return nil
 	}
 	refusal, refused := errors.AsType[*flinkrest.Refusal](runErr)
 	lost := !refused && ctx.Err() == nil
 	if s.arrived(cleanup, run.JobID, lost) {
-		if s.accepted(cleanup, run.JobID); lost {
+		if s.admitted(cleanup, run.JobID); lost {
 			s.report.Notice("The reply was lost, but the job arrived.")
 			return nil
 		}

@@ -17,19 +17,30 @@ import (
 	"flinkctl/internal/advice"
 	"flinkctl/internal/flinkconf"
 	"flinkctl/internal/hadoopconf"
+	"flinkctl/internal/progress"
 	"flinkctl/internal/store"
+	"flinkctl/plugins"
 	"flinkctl/submit/history"
 )
 
-// resolveJar returns the local path of a jar that the user named by path or URL.
-func (m *Manager) resolveJar(ctx context.Context, ref string) (string, error) {
-	switch scheme, _, name := hadoopconf.SplitURL(ref); scheme {
-	case "", "file":
-		return filepath.Abs(name)
-	case "hdfs", "viewfs":
+// resolveJar returns the local path of a jar that the user named by path, URL or a plugin's scheme.
+func (m *Manager) resolveJar(ctx context.Context, ref string, report progress.Func) (string, error) {
+	scheme, _, name := hadoopconf.SplitURL(ref)
+	switch {
+	case scheme == "hdfs" || scheme == "viewfs":
 		return m.downloadJar(ctx, ref)
+	case scheme == "file" || !hasScheme.MatchString(ref):
+		return filepath.Abs(name)
 	}
-	return "", advice.Errorf("flinkctl cannot fetch %s", ref).Next("Give a path on this machine, or an hdfs:// URL.")
+	jar, err := m.Sessions.Plugins.Resolve(ctx, ref, report)
+	if !errors.Is(err, plugins.ErrNoResolver) {
+		return jar, err
+	}
+	if _, err := os.Stat(ref); err == nil { // a file with a colon in its name
+		return filepath.Abs(ref)
+	}
+	return "", advice.Errorf("flinkctl cannot fetch %s", ref).
+		Next("Give a path on this machine, an hdfs:// URL, or a reference with a scheme that \"flinkctl plugin list\" shows.")
 }
 
 func (m *Manager) downloadJar(ctx context.Context, url string) (string, error) {
@@ -58,6 +69,7 @@ func (m *Manager) downloadJar(ctx context.Context, url string) (string, error) {
 }
 
 var (
+	hasScheme    = regexp.MustCompile(`^[A-Za-z][\w+.-]*:`)
 	continuation = regexp.MustCompile(`\r?\n `)
 	entryClass   = regexp.MustCompile(`(?im)^(program-class|Main-Class): *(\S+)`)
 )

@@ -94,15 +94,21 @@ func (m *Manager) Run(ctx context.Context, request Request, report progress.Func
 		}
 		defer unlock()
 	}
+	reference := s.Jar
 	if err := s.prepare(ctx); err != nil {
 		return nil, err
 	}
+	amendments, err := s.review(ctx, reference)
+	if err != nil {
+		return nil, err
+	}
+	s.Settings = s.Settings.Overlay(amendments)
 	if err := s.submit(ctx); err != nil {
 		return s.jobs, err
 	}
 	for i, job := range s.jobs {
-		var err error
-		if s.jobs[i], err = s.conclude(ctx, job); err != nil {
+		s.jobs[i], err = s.conclude(ctx, job)
+		if m.announceEnd(ctx, s.jobs[i]); err != nil {
 			return s.jobs, err
 		}
 	}
@@ -141,7 +147,7 @@ func (s *submission) checkProgram(ctx context.Context) (err error) {
 		return advice.Errorf("there is nothing to run").Next("Name a jar, or a Python program with -py or -pym.")
 	}
 	if s.Jar != "" {
-		if s.Jar, err = s.manager.resolveJar(ctx, s.Jar); err != nil {
+		if s.Jar, err = s.manager.resolveJar(ctx, s.Jar, s.report); err != nil {
 			return err
 		}
 	}

@@ -140,6 +140,7 @@ func (m *Manager) finish(ctx context.Context, saved Saved, after flinkrest.After
 	}
 	if saved.Path = outcome.Location; saved.Path != "" {
 		store.LogChange("completed a savepoint", "job", job, "path", saved.Path)
+		m.Sessions.Plugins.Announce(job.savedEvent(saved.Path))
 		if err := m.note(ctx, job, func(r *history.Record) { history.Add(&r.Savepoints, saved.Path) }); err != nil {
 			report.Notice("The savepoint is missing from flinkctl's history: %v", err)
 		}
@@ -160,6 +161,7 @@ func (m *Manager) finish(ctx context.Context, saved Saved, after flinkrest.After
 		if saved.Job, err = m.awaitEnd(ctx, saved.Job, text.Either(after == flinkrest.Cancel, "CANCELED", "FINISHED")); err != nil {
 			return saved, fmt.Errorf("the savepoint %s is complete, but the job has not ended yet: %w", saved.Path, err)
 		}
+		m.announceEnd(ctx, saved.Job)
 	}
 	return saved, nil
 }

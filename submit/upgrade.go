@@ -64,7 +64,9 @@ type journal struct {
 type attempt struct {
 	history.Key
 	Program history.Program `json:"program"`
-	Sent    time.Time       `json:"sent,omitzero"`
+	// Amendments are the policies'. They are asked only while the old job runs, so none can strand it.
+	Amendments store.Settings `json:"amendments,omitempty"`
+	Sent       time.Time      `json:"sent,omitzero"`
 }
 
 func journalDir() string { return store.State("upgrades") }
@@ -212,8 +214,9 @@ const jobMemory = 30 * time.Minute
 
 func (u *upgrade) submission(a *attempt, continues history.Key) *submission {
 	p := a.Program
+	settings := flinkconf.From("the upgrade", p.Settings).Overlay(flinkconf.From("a plugin", a.Amendments))
 	s := &submission{manager: u.manager, report: u.report, jobID: a.ID, continues: continues, kept: p.Jar, Request: Request{
-		Program:  Program{Jar: p.Jar.Path(), Class: p.Class, Args: p.Args, Settings: flinkconf.From("the upgrade", p.Settings)},
+		Program:  Program{Jar: p.Jar.Path(), Class: p.Class, Args: p.Args, Settings: settings},
 		Detached: true, Wait: true, InCluster: u.InCluster, Streams: u.streams,
 	}}
 	if s.Mode = Application; !u.OwnCluster {
@@ -234,7 +237,7 @@ func (u *upgrade) start(ctx context.Context, a *attempt, continues history.Key) 
 	case arrived && u.OwnCluster:
 		err = s.awaitMain(ctx)
 	case arrived:
-		s.accepted(ctx, a.ID)
+		s.admitted(ctx, a.ID)
 	default:
 		err = u.send(ctx, a, s)
 	}

@@ -12,6 +12,7 @@ import (
 	"flinkctl/internal/advice"
 	"flinkctl/internal/flinkconf"
 	"flinkctl/internal/flinkrest"
+	"flinkctl/internal/progress"
 	"flinkctl/internal/secret"
 	"flinkctl/internal/store"
 	"flinkctl/internal/text"
@@ -106,12 +107,41 @@ func (u *upgrade) resume(ctx context.Context, request UpgradeRequest) (err error
 			Next("Finish it first with \"%s\", and then upgrade again.", text.Command("flinkctl", "upgrade", u.Old.ID, before.Jar.Path()))
 	}
 	u.New.Program = program
+	if err := u.tryOut(ctx, request); err != nil {
+		return err
+	}
 	return u.save()
+}
+
+// tryOut makes the new program's checks, and puts it before the policies.
+func (u *upgrade) tryOut(ctx context.Context, request UpgradeRequest) error {
+	u.New.Amendments = nil
+	trial := u.submission(&u.New, u.Old)
+	if err := trial.prepare(ctx); err != nil {
+		return err
+	}
+	amendments, err := trial.review(ctx, request.Program.Jar)
+	if err != nil {
+		return err
+	}
+	u.New.Amendments, trial.Settings = amendments.Values(), trial.Settings.Overlay(amendments)
+	if u.OwnCluster {
+		if _, err := trial.planApplication(ctx, u.Old.Session); err != nil {
+			return err
+		}
+	}
+	if request.RollbackJar == "" || u.resumed {
+		return nil
+	}
+	// A rollback brings back what ran, unasked. But this jar is only the user's word for what ran.
+	trial.Jar, trial.report = u.Back.Program.Jar.Path(), progress.Discard
+	_, err = trial.review(ctx, request.RollbackJar)
+	return err
 }
 
 // keep checks a program, and freezes its jar.
 func (u *upgrade) keep(ctx context.Context, p Program) (kept history.Program, err error) {
-	s := &submission{Request: Request{Program: p}, manager: u.manager}
+	s := &submission{Request: Request{Program: p}, manager: u.manager, report: u.report}
 	if s.file, err = u.manager.Sessions.Config(); err != nil {
 		return kept, err
 	}
@@ -169,14 +199,8 @@ func (u *upgrade) plan(ctx context.Context, request UpgradeRequest, job Job, lis
 	}
 	u.SavepointDir, u.Trigger = savepoint.Directory, savepoint.Trigger
 	u.Earlier, _ = u.savepoints(ctx)
-	trial := u.submission(&u.New, u.Old)
-	if err := trial.prepare(ctx); err != nil {
+	if err := u.tryOut(ctx, request); err != nil {
 		return err
-	}
-	if u.OwnCluster {
-		if _, err := trial.planApplication(ctx, job.SessionID); err != nil {
-			return err
-		}
 	}
 	u.report.Notice("Upgrading %s to %s.", located(job), u.New.Program.Jar.Name)
 	store.LogChange("upgrading a job", "job", job, "jar", u.New.Program.Jar.Name, "digest", u.New.Program.Jar.Digest)

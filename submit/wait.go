@@ -78,6 +78,7 @@ func (m *Manager) awaitEnd(ctx context.Context, job Job, stateIfClusterEnds stri
 
 // failure says why a job is not running.
 func (m *Manager) failure(ctx context.Context, job Job) error {
+	m.announceEnd(ctx, job)
 	if job.State == "CANCELED" {
 		return fmt.Errorf("%w %s was cancelled", ErrJobFailed, job)
 	}
@@ -112,6 +113,7 @@ func (m *Manager) Cancel(ctx context.Context, job Job, report progress.Func) (Jo
 		if job, err = m.awaitEnd(ctx, job, "CANCELED"); err != nil {
 			return job, err
 		}
+		m.announceEnd(ctx, job)
 	}
 	if job.State != "CANCELED" {
 		return job, fmt.Errorf("job %s has already ended as %s", job, job.State)

@@ -60,6 +60,7 @@ func (a *app) reopenIn(name string) error {
 	if a.sessions.ReadOnly {
 		args = append(args, "--read-only")
 	}
+	a.closePlugins()
 	return syscall.Exec(self, args, startingEnvironment)
 }
 

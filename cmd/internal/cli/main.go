@@ -56,6 +56,7 @@ type app struct {
 func Main(argv []string) int {
 	sessions := session.NewManager()
 	a := &app{printer: newPrinter(os.Stdin, os.Stdout, os.Stderr), sessions: sessions, jobs: &submit.Manager{Sessions: sessions}}
+	defer a.closePlugins()
 	a.watchSignals()
 	root := a.root(filepath.Base(argv[0]))
 	command, args, err := normalize(root, argv[1:], a.stock)

@@ -103,6 +103,7 @@ func (a *app) openTUI(options tui.Options, withoutTerminal string) error {
 		return failure{advice.Errorf("the terminal UI needs a terminal, and has no JSON form").Next("%s", withoutTerminal), exitUsage}
 	}
 	options.Jobs = a.jobs
+	defer a.feedPlugins(options.Open)()
 	departure, err := tui.Run(a.interruptible, options, a.progress())
 	for _, s := range departure.Stopped {
 		a.say("Stopped %s.", s)
