@@ -79,6 +79,9 @@ func parse(content []byte) (all []Context, _ error) {
 	if file.Version > version {
 		return nil, advice.Errorf("%s has format %d, and this flinkctl reads up to %d", File(), file.Version, version).Next("Use the newer flinkctl that wrote it.")
 	}
+	if err == nil && decoder.Decode(&document{}) == nil { // which an edit would drop
+		err = errors.New("--- starts a second document")
+	}
 	if err != nil && !errors.Is(err, io.EOF) {
 		problem := strings.Join(strings.Fields(strings.NewReplacer("yaml: ", "", "unmarshal errors:", "").Replace(err.Error())), " ")
 		return nil, advice.Errorf("%s: %s", File(), unknownField.ReplaceAllString(problem, "there is no setting $1")).

@@ -13,7 +13,8 @@ import (
 
 func TestSigns(t *testing.T) {
 	for trace, kind := range map[string]string{
-		"is running beyond physical memory limits. Current usage: 2.1 GB of 2 GB physical memory used": "physical-memory",
+		"is running beyond physical memory limits. Current usage: 2.1 GB of 2 GB physical memory used":              "physical-memory",
+		"InvalidToken): token (token for etl) can't be found in cache": "token-expired",
 		"Container preempted by scheduler":                                            "preempted",
 		"java.lang.OutOfMemoryError: Metaspace. The metaspace out-of-memory error":    "metaspace",
 		"java.lang.OutOfMemoryError: Direct buffer memory":                            "direct-memory",

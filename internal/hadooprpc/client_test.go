@@ -79,6 +79,22 @@ func TestAContextEndsAHungCall(t *testing.T) {
 	}
 }
 
+func TestProtectionIsNeverWeakerThanAsked(t *testing.T) {
+	const authentication, integrity, privacy, none = 0, 1, 2, -1
+	for _, c := range []struct {
+		offer  byte
+		wanted string
+		level  int
+	}{
+		{0b111, "authentication", authentication}, {0b111, "privacy,authentication", privacy}, {0b110, "authentication", integrity},
+		{0b011, "privacy", none}, {0b001, "integrity", none}, {0b111, "privcy", none},
+	} {
+		if got := chooseLevel(c.offer, c.wanted); got != c.level {
+			t.Errorf("%s from %03b is %d", c.wanted, c.offer, got)
+		}
+	}
+}
+
 func FuzzReply(f *testing.F) {
 	f.Add(replyPacket(&rpcpb.ReplyHeader{}))
 	f.Add(exception("a.B"))

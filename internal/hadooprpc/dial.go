@@ -133,21 +133,26 @@ func (d Dialer) expected(ctx context.Context, address, claimed string) (string, 
 // levels are those of hadoop.rpc.protection, weakest first. Each has one bit in an offer.
 var levels = []string{"authentication", "integrity", "privacy"}
 
-// agree takes the strongest level on offer that the site's configuration names or, failing that,
-// one that is stronger still. It never takes a weaker one.
+// chooseLevel takes the strongest level on offer that the site's configuration names or, failing
+// that, one that is stronger still. Rather than a weaker one it returns -1.
+func chooseLevel(offer byte, wanted string) int {
+	chosen, strongEnough := -1, false
+	for i, name := range levels {
+		named := strings.Contains(wanted, name)
+		if strongEnough = strongEnough || named; offer&(1<<i) != 0 && (named || strongEnough && chosen < 0) {
+			chosen = i
+		}
+	}
+	return chosen
+}
+
 func (d Dialer) agree(channel *kerberos.Channel, challenge []byte, address string) (level string, response []byte, err error) {
 	offer, err := channel.Unwrap(challenge, false)
 	if err != nil || len(offer) != 4 {
 		return "", nil, advice.Errorf("%s could not prove that it is who it says", address).Next("Check its address in %s.", d.Conf.Dir)
 	}
 	wanted := strings.ToLower(cmp.Or(d.Conf.Get("hadoop.rpc.protection"), levels[0]))
-	chosen, strongEnough := -1, false
-	for i, name := range levels {
-		named := strings.Contains(wanted, name)
-		if strongEnough = strongEnough || named; offer[0]&(1<<i) != 0 && (named || strongEnough && chosen < 0) {
-			chosen = i
-		}
-	}
+	chosen := chooseLevel(offer[0], wanted)
 	if chosen < 0 {
 		return "", nil, advice.Errorf("%s does not offer the protection that hadoop.rpc.protection asks for (%s)", address, wanted).
 			Next("Nothing was sent. Check that setting in %s.", d.Conf.Dir)

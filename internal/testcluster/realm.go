@@ -14,6 +14,7 @@ import (
 	"flinkctl/internal/kerberos"
 	"flinkctl/internal/keystore"
 	"flinkctl/internal/poll"
+	"flinkctl/internal/text"
 )
 
 // The realm has two users with no special rights. Neither is an account of the machine, so a
@@ -77,10 +78,12 @@ func (c *Cluster) secure(ctx context.Context) (err error) {
 
 func (c *Cluster) startRealm(ctx context.Context) error {
 	kdc := fmt.Sprint("127.0.0.1:", c.Port+kdcPort)
+	realms := fmt.Sprintf("[realms]\n%s = {\nkdc = %s\n}\n", Realm, kdc)
+	// The realm stands in an included file, as on many sites, unless Java 8 must read it.
+	head := text.Either(c.isHadoop2(), realms, "includedir "+c.path("kerberos", "krb5.conf.d")+"\n")
 	err := cmp.Or(
-		// The realm stands in an included file, as on many sites.
-		c.write("kerberos/krb5.conf", fmt.Sprintf("includedir %s\n[libdefaults]\ndefault_realm = %s\ndns_lookup_kdc = false\ndns_lookup_realm = false\nrdns = false\n", c.path("kerberos", "krb5.conf.d"), Realm)),
-		c.write("kerberos/krb5.conf.d/realm", fmt.Sprintf("[realms]\n%s = {\nkdc = %s\n}\n", Realm, kdc)),
+		c.write("kerberos/krb5.conf", fmt.Sprintf("%s[libdefaults]\ndefault_realm = %s\ndns_lookup_kdc = false\ndns_lookup_realm = false\nrdns = false\n", head, Realm)),
+		c.write("kerberos/krb5.conf.d/realm", realms),
 		c.write("kerberos/kdc.conf", fmt.Sprintf("[realms]\n%s = {\nkdc_listen = %s\nkdc_tcp_listen = %[2]s\ndatabase_name = %s\nkey_stash_file = %s\n"+
 			"default_principal_flags = +preauth\n}\n[logging]\ndefault = STDERR\n", Realm, kdc, c.path("kerberos", "database"), c.path("kerberos", "stash"))),
 		c.write("kerberos/cookie-secret", rand.Text()),
