@@ -50,15 +50,24 @@ func (c *Cluster) webURL(kind Master, number int) string {
 func (c *Cluster) ClientAddress(kind Master) string { return c.masterAddress(kind, c.active[kind], 0) }
 
 func (c *Cluster) master(kind Master, number int, args ...string) *exec.Cmd {
-	class, id := "org.apache.hadoop.hdfs.server.namenode.NameNode", "-Ddfs.ha.namenode.id=nn"
-	if kind == ResourceManager {
-		class, id = "org.apache.hadoop.yarn.server.resourcemanager.ResourceManager", "-Dyarn.resourcemanager.ha.id=rm"
+	name := fmt.Sprint(kind, number)
+	if kind == NameNode {
+		if c.HA {
+			args = append([]string{fmt.Sprint("-Ddfs.ha.namenode.id=nn", number)}, args...)
+		}
+		return c.java(name, append([]string{"org.apache.hadoop.hdfs.server.namenode.NameNode"}, args...)...)
 	}
-	if c.HA {
-		args = append([]string{fmt.Sprint(id, number)}, args...)
+	command := c.java(name, "org.apache.hadoop.yarn.server.resourcemanager.ResourceManager")
+	if c.HA { // its web proxy reads the files anew, so the id must stand in one
+		command.Err = c.write("classes/"+name+"/yarn-site.xml", fmt.Sprintf(ownSite, c.ConfDir(), number))
 	}
-	return c.java(string(kind), append([]string{class}, args...)...)
+	return command
 }
+
+const ownSite = `<configuration xmlns:xi="http://www.w3.org/2001/XInclude">
+<xi:include href="%s/yarn-site.xml"/>
+<property><name>yarn.resourcemanager.ha.id</name><value>rm%d</value></property>
+</configuration>`
 
 func (c *Cluster) startMaster(kind Master, number int) error {
 	return c.start(fmt.Sprint(kind, number), c.master(kind, number))
