@@ -17,6 +17,10 @@ linters:
             - pkg: flinkctl/tui
             - pkg: github.com/charmbracelet
             - pkg: github.com/spf13
+        the-sdk-stands-alone:
+          files: ["**/plugins/sdk/**"]
+          deny:
+            - pkg: flinkctl/
         sessions-know-no-jobs:
           files: ["**/session/**", "**/daemon/**", "**/props/**"]
           deny:

@@ -2,8 +2,6 @@ package plugins
 
 import (
 	"fmt"
-	"slices"
-	"strings"
 
 	"flinkctl/plugins/sdk"
 )
@@ -40,17 +38,12 @@ func (m Manifest) check() error {
 	if m.API != sdk.API {
 		return fmt.Errorf("its api is %d, and this flinkctl speaks %d", m.API, sdk.API)
 	}
-	for _, pattern := range m.Events {
-		if !slices.ContainsFunc(sdk.EventKinds, func(kind string) bool { return sdk.Matches([]string{pattern}, kind) }) {
-			return fmt.Errorf("%q is none of the events %s", pattern, strings.Join(sdk.EventKinds, ", "))
-		}
-	}
 	for _, action := range m.Actions {
 		if action.Name == "" || action.Title == "" || action.On != OnJob && action.On != OnSession {
 			return fmt.Errorf("an action needs a name, a title, and \"on: %s\" or \"on: %s\"", OnJob, OnSession)
 		}
 	}
-	return nil
+	return sdk.CheckEvents(m.Events)
 }
 
 func (m Manifest) listensTo(kind string) bool { return sdk.Matches(m.Events, kind) }

@@ -73,8 +73,13 @@ func (h *Host) review(ctx context.Context, p Plugin, settings flinkconf.Config, 
 	}
 	if verdict.GetVeto() != "" {
 		store.LogChange("a policy refused a submission", "plugin", p.Name, "reason", verdict.GetVeto())
-		what := text.Either(submission.GetProgram() == nil, "session", "job")
-		return nil, advice.On(fmt.Errorf("plugin %s %w this %s: %s", p.Name, ErrVetoed, what, verdict.GetVeto())).Next("Nothing was changed.")
+		what, reason := text.Either(submission.GetProgram() == nil, "session", "job"), strings.TrimSpace(verdict.GetVeto())
+		if strings.Contains(reason, "\n") {
+			reason = strings.ReplaceAll("\n"+reason, "\n", "\n  ")
+		} else {
+			reason = " " + reason
+		}
+		return nil, advice.On(fmt.Errorf("plugin %s %w this %s:%s", p.Name, ErrVetoed, what, reason)).Next("Nothing was changed.")
 	}
 	// A plugin that hands back what it was shown must not turn a secret into its mask.
 	return flinkconf.From("plugin "+p.Name, verdict.GetSet()).Filter(func(key, value string) bool {

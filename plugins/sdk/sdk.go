@@ -6,6 +6,9 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/hashicorp/go-hclog"
 	"github.com/hashicorp/go-plugin"
@@ -26,8 +29,17 @@ const (
 	SavepointTaken = "savepoint.taken"
 )
 
-// EventKinds lists them all.
-var EventKinds = []string{SessionStarted, SessionEnded, JobSubmitted, JobFinished, JobFailed, JobCancelled, SavepointTaken}
+var eventKinds = []string{SessionStarted, SessionEnded, JobSubmitted, JobFinished, JobFailed, JobCancelled, SavepointTaken}
+
+// CheckEvents refuses a pattern that no kind of event matches.
+func CheckEvents(patterns []string) error {
+	for _, pattern := range patterns {
+		if !slices.ContainsFunc(eventKinds, func(kind string) bool { return Matches([]string{pattern}, kind) }) {
+			return fmt.Errorf("%q is none of the events %s", pattern, strings.Join(eventKinds, ", "))
+		}
+	}
+	return nil
+}
 
 // Plugin is what a plugin does. Set the functions that its manifest calls for. They may be called
 // concurrently, and the user sees their errors.

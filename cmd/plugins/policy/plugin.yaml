@@ -1,0 +1,4 @@
+api: 1
+summary: Enforces the rules in policy.yaml
+reviews: true
+needs-settings: true
