@@ -2,12 +2,8 @@ package cli
 
 import (
 	"errors"
-	"fmt"
-	"io"
 	"strings"
-	"text/tabwriter"
 
-	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"flinkctl/internal/flinkconf"
@@ -110,47 +106,4 @@ func (a *app) ignored(f flags, spellings string, takesValue bool, why string) {
 	if !takesValue {
 		flag.NoOptDefVal = "true"
 	}
-}
-
-func usageLine(c *cobra.Command) string {
-	_, operands, _ := strings.Cut(c.Use, " ")
-	return strings.TrimSpace(c.CommandPath() + " [FLAGS] " + operands)
-}
-
-func usage(c *cobra.Command) error {
-	w := tabwriter.NewWriter(c.OutOrStdout(), 0, 0, 3, ' ', 0)
-	fmt.Fprintf(w, "Usage: %s\n", usageLine(c))
-	if c.HasAvailableSubCommands() {
-		fmt.Fprint(w, "\nCommands:\n")
-		for _, sub := range c.Commands() {
-			if sub.IsAvailableCommand() {
-				fmt.Fprintf(w, "  %s\t%s\n", sub.Use, sub.Short)
-			}
-		}
-	}
-	if c.Example != "" {
-		fmt.Fprintf(w, "\nExamples:\n%s\n", c.Example)
-	}
-	listFlags(w, "Flags", c.LocalNonPersistentFlags())
-	listFlags(w, "Flags of every command", c.Root().PersistentFlags())
-	return w.Flush()
-}
-
-func listFlags(w io.Writer, title string, set *pflag.FlagSet) {
-	if set.HasAvailableFlags() {
-		fmt.Fprintf(w, "\n%s:\n", title)
-	}
-	set.VisitAll(func(flag *pflag.Flag) {
-		if flag.Hidden {
-			return
-		}
-		name := "--" + flag.Name
-		if spellings := flag.Annotations[spellingsNote]; len(spellings) > 1 && !strings.HasPrefix(spellings[1], "--") {
-			name = spellings[1] + ", " + name
-		}
-		if placeholder := flag.Value.Type(); placeholder != "bool" {
-			name += " " + placeholder
-		}
-		fmt.Fprintf(w, "  %s\t%s\n", name, flag.Usage)
-	})
 }

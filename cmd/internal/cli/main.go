@@ -52,13 +52,20 @@ type app struct {
 	outlivesHangUp atomic.Pointer[func() bool]
 }
 
+func newApp() *app {
+	sessions := session.NewManager()
+	return &app{printer: newPrinter(os.Stdin, os.Stdout, os.Stderr), sessions: sessions, jobs: &submit.Manager{Sessions: sessions}}
+}
+
 // Main runs the program, and returns its exit code.
 func Main(argv []string) int {
-	sessions := session.NewManager()
-	a := &app{printer: newPrinter(os.Stdin, os.Stdout, os.Stderr), sessions: sessions, jobs: &submit.Manager{Sessions: sessions}}
+	a := newApp()
 	defer a.closePlugins()
 	a.watchSignals()
 	root := a.root(filepath.Base(argv[0]))
+	if len(argv) > 1 && strings.HasPrefix(argv[1], cobra.ShellCompRequestCmd) {
+		return a.exit(root, a.answerShell(root, argv[1:]))
+	}
 	command, args, err := normalize(root, argv[1:], a.stock)
 	if err == nil {
 		root.SetArgs(args)

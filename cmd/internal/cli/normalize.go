@@ -28,12 +28,23 @@ type normalizer struct {
 	programNamed bool
 	// borrowed is the index in flags of an optional value that may really be the operand.
 	borrowed int
+	// unfinished is the flag whose value is missing.
+	unfinished *pflag.Flag
 }
 
 func normalize(root *cobra.Command, args []string, stock bool) (*cobra.Command, []string, error) {
-	if len(args) > 0 && (args[0] == "help" || args[0] == "completion" || strings.HasPrefix(args[0], cobra.ShellCompRequestCmd)) {
+	if len(args) > 0 && (args[0] == "help" || args[0] == "completion") {
 		return root, args, nil
 	}
+	n, err := read(root, args, stock)
+	if err != nil {
+		return n.command, nil, err
+	}
+	return n.command, slices.Concat(n.path, n.flags, []string{"--"}, n.operands, n.rest), nil
+}
+
+// read sorts the words of a command line, as far as it gets.
+func read(root *cobra.Command, args []string, stock bool) (*normalizer, error) {
 	n := &normalizer{command: root, rest: args, borrowed: -1}
 	for len(n.rest) > 0 && !n.inProgram() {
 		word := n.rest[0]
@@ -49,15 +60,15 @@ func normalize(root *cobra.Command, args []string, stock bool) (*cobra.Command, 
 		switch sub := n.subcommand(word); {
 		case flag != nil:
 			if err := n.addFlag(flag, word, value, hasValue); err != nil {
-				return n.command, nil, err
+				return n, err
 			}
 		case len(word) > 1 && word[0] == '-':
 			name, _, _ := strings.Cut(word, "=")
-			return n.command, nil, usagef("unknown flag %s for \"%s\"", name, n.command.CommandPath())
+			return n, usagef("unknown flag %s for \"%s\"", name, n.command.CommandPath())
 		case sub != nil:
 			n.command, n.path = sub, append(n.path, word)
 		case n.command.HasSubCommands() && n.command.Args == nil:
-			return n.command, nil, unknownCommand(n.command, word)
+			return n, unknownCommand(n.command, word)
 		default:
 			n.operands = append(n.operands, word)
 		}
@@ -69,7 +80,7 @@ func normalize(root *cobra.Command, args []string, stock bool) (*cobra.Command, 
 		name, value, _ := strings.Cut(n.flags[n.borrowed], "=")
 		n.flags[n.borrowed], n.operands = name+"=", []string{value}
 	}
-	return n.command, slices.Concat(n.path, n.flags, []string{"--"}, n.operands, n.rest), nil
+	return n, nil
 }
 
 // stockLongNames are those of our long names that bin/flink has too.
@@ -156,6 +167,7 @@ func (n *normalizer) addFlag(flag *pflag.Flag, word, value string, hasValue bool
 			take()
 		}
 	case len(n.rest) == 0 || n.isFlag(n.rest[0]):
+		n.unfinished = flag
 		return usagef("%s needs a value", word)
 	default:
 		take()

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -12,7 +11,7 @@ import (
 )
 
 func normalized(argv ...string) ([]string, error) {
-	a := &app{printer: newPrinter(os.Stdin, os.Stdout, os.Stderr)}
+	a := newApp()
 	_, args, err := normalize(a.root(argv[0]), argv[1:], a.stock)
 	return args, err
 }

@@ -37,6 +37,7 @@ func (a *app) root(name string) *cobra.Command {
 	root.SetOut(a.out)
 	root.SetErr(a.err)
 	root.SetUsageFunc(usage)
+	root.InitDefaultCompletionCmd()
 
 	f := flags{root.PersistentFlags()}
 	f.toggle(&a.json, "--json", "print one JSON value on stdout, and nothing else")
@@ -77,6 +78,7 @@ func (a *app) nativeRoot() *cobra.Command {
 	f.text(&address, "--jobmanager -m", "HOST:PORT", "open the terminal UI on this Flink cluster")
 	f.toggle(new(bool), "--version -v", "show flinkctl's version")
 	root.AddCommand(a.jobCommands()...)
+	root.AddCommand(a.fleetCommands()...)
 	root.AddCommand(
 		group("session", "Start, find and stop Flink clusters", a.sessionStart(), a.sessionList(), a.sessionUse(), a.sessionAttach(), a.sessionStop()),
 		group("daemon", "Run one of Flink's daemons in the foreground", a.daemonEntrypoint(), a.daemonTaskManager(), a.daemonSupervise()),
@@ -107,14 +109,14 @@ func group(name, summary string, commands ...*cobra.Command) *cobra.Command {
 func arity(least, most int) cobra.PositionalArgs {
 	return func(c *cobra.Command, args []string) error {
 		if len(args) < least {
-			return usagef("too few arguments for: %s", usageLine(c))
+			return usagef("too few arguments for: %s", UsageLine(c))
 		}
 		if most >= 0 && len(args) > most {
-			return usagef("unexpected argument %q for: %s", args[most], usageLine(c))
+			return usagef("unexpected argument %q for: %s", args[most], UsageLine(c))
 		}
 		for _, arg := range args[:least] {
 			if arg == "" {
-				return usagef("an argument is empty for: %s", usageLine(c))
+				return usagef("an argument is empty for: %s", UsageLine(c))
 			}
 		}
 		return nil
