@@ -38,14 +38,27 @@ func complete(event *sdk.Event) {
 	event.Summary = text.Line(subject + " " + predicate + text.When(event.GetReason() != "", ": "+event.GetReason()))
 }
 
+// Identity is the same for all reports of one event.
+func Identity(event *sdk.Event) string {
+	return strings.Join([]string{event.GetKind(), event.GetSession().GetId(), event.GetJob().GetId(), path.Base(event.GetSavepoint())}, "\x00")
+}
+
 // Listens reports whether any plugin wants events.
 func (h *Host) Listens() bool {
 	return len(h.find(func(p Plugin) bool { return len(p.Events) > 0 })) > 0
 }
 
-// Announce completes an event, hands it to the plugins that want it, and does not wait for them.
+// HasAudience reports whether an event would reach a plugin or an Inbox.
+func (h *Host) HasAudience() bool {
+	open, _ := os.ReadDir(inboxes())
+	return len(open) > 0 || h.Listens()
+}
+
+// Announce completes an event, hands it to the plugins that want it and to every Inbox, and does not
+// wait for them.
 func (h *Host) Announce(event *sdk.Event) {
 	complete(event)
+	relay(event)
 	for _, p := range h.find(func(p Plugin) bool { return p.listensTo(event.GetKind()) }) {
 		done := make(chan struct{})
 		h.mu.Lock()
@@ -125,8 +138,7 @@ func claim(p Plugin, event *sdk.Event) bool {
 			_ = os.Remove(filepath.Join(dir, entry.Name()))
 		}
 	}
-	identity := []string{p.Name, event.GetKind(), event.GetSession().GetId(), event.GetJob().GetId(), path.Base(event.GetSavepoint())}
-	name := fmt.Sprintf("%x", sha256.Sum256([]byte(strings.Join(identity, "\x00"))))
+	name := fmt.Sprintf("%x", sha256.Sum256([]byte(p.Name+"\x00"+Identity(event))))
 	file, err := os.OpenFile(filepath.Join(dir, name), os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
 	if err == nil {
 		_ = file.Close()

@@ -91,6 +91,8 @@ func scan(dirs []Dir) (found []Plugin) {
 				settings[name], configured = append(settings[name], path), append(configured, Plugin{Name: name, Origin: dir.Origin})
 			case entry.IsDir() || entry.Type() == fs.ModeSymlink && extension == "":
 				found = append(found, Plugin{Name: entry.Name(), Origin: dir.Origin, Path: filepath.Join(path, entry.Name())})
+			case isProgram(entry):
+				found = append(found, Plugin{Name: entry.Name(), Origin: dir.Origin, State: Broken, Problem: path + " must be in a directory of that name, beside a " + manifestName})
 			}
 		}
 	}
@@ -116,6 +118,11 @@ func scan(dirs []Dir) (found []Plugin) {
 		found[i].State, found[i].Problem, found[i].Reviews = Refused, "its name is reserved", len(found[i].Settings) > 0
 	}
 	return found
+}
+
+func isProgram(entry fs.DirEntry) bool {
+	info, err := entry.Info()
+	return err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0
 }
 
 func (p *Plugin) load() {

@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -134,6 +135,7 @@ func TestStates(t *testing.T) {
 			open := m.TempDir()
 			m.must(errors.Join(os.Chmod(open, 0o777), os.Rename(dir, open+"/good"), os.Symlink(open+"/good", dir)))
 		}, "refused", true},
+		"a loose program":  {func(m machine, _ string) { m.must(os.WriteFile(m.user+"/loose", nil, 0o755)) }, "must be in a directory", false},
 		"no program":       {func(m machine, dir string) { m.must(os.Remove(dir + "/good")) }, "broken", true},
 		"a slip":           {func(m machine, dir string) { m.write(dir+"/plugin.yaml", "api: 1\nreview: true") }, `broken: DIR/plugin.yaml: line 2: unknown key "review"`, true},
 		"a newer protocol": {func(m machine, dir string) { m.write(dir+"/plugin.yaml", "api: 2") }, "its api is 2", true},
@@ -174,5 +176,20 @@ func TestTheWorkingDirectoryIsNeverSearched(t *testing.T) {
 		if !filepath.IsAbs(dir.Path) {
 			t.Errorf("plugins load from %s", dir.Path)
 		}
+	}
+}
+
+func TestAnInboxHearsOtherHostsAndNeverHoldsThemUp(t *testing.T) {
+	m := newMachine(t)
+	inbox, abandoned := OpenInbox(), OpenInbox()
+	defer inbox.Close()
+	m.must(syscall.Close(abandoned.pipe))
+	h := m.host()
+	for i := range 2000 { // more than it holds
+		h.Announce(started(fmt.Sprint(i)))
+	}
+	m.says(inbox.Take()[1].GetSummary(), "Session 1 has started")
+	if _, err := os.Stat(abandoned.path); err == nil || len(inbox.Take()) > 0 {
+		t.Error("the abandoned inbox is still there, or the other has not been emptied")
 	}
 }

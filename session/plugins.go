@@ -24,7 +24,7 @@ func (s Session) Event() *sdk.Event {
 
 // announceEnd tells plugins how a session has ended, if it has.
 func (m *Manager) announceEnd(ctx context.Context, id string) {
-	if !m.Plugins.Listens() {
+	if !m.Plugins.HasAudience() {
 		return
 	}
 	if s, err := m.Get(ctx, id); err == nil && !s.Live() {

@@ -88,7 +88,7 @@ func (m *Manager) Stop(ctx context.Context, s Session, report progress.Func) ([]
 // the rest of a backlog.
 func (m *Manager) Sweep(ctx context.Context) ([]Leftover, error) {
 	if m.CheckWritable() != nil {
-		return nil, nil //nolint:nilerr // nobody asked for it
+		return nil, nil // nobody asked for it
 	}
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
 	defer cancel()

@@ -49,7 +49,7 @@ func (j Job) endEvent(ctx context.Context) *sdk.Event {
 
 // announceEnd tells plugins how a job has ended, if it has.
 func (m *Manager) announceEnd(ctx context.Context, job Job) {
-	if host := m.Sessions.Plugins; endings[job.State] != "" && host.Listens() {
+	if host := m.Sessions.Plugins; endings[job.State] != "" && host.HasAudience() {
 		host.Announce(job.endEvent(ctx))
 	}
 }

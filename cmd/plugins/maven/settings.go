@@ -159,6 +159,9 @@ func (s *settings) add(content []byte) error {
 		}
 		return charmap.Windows1252.NewDecoder().Reader(input), nil
 	}
+	if len(bytes.TrimSpace(content)) == 0 {
+		return errors.New("it is empty")
+	}
 	offline := s.Offline
 	err := decoder.Decode(s) // which appends to the lists
 	s.Offline = cmp.Or(offline, s.Offline)
