@@ -101,10 +101,10 @@ func execute(env []string, name string, args ...string) error {
 	return nil
 }
 
-func binary() string { return filepath.Join(buildDir, "flinkctl") }
+func binary() string { return filepath.Join(buildDir, "bin", "flinkctl") }
 
 func build() error {
-	if err := execute([]string{"CGO_ENABLED=0"}, "go", "build", "-trimpath", "-o", binary(), "../cmd/flinkctl"); err != nil {
+	if err := execute(nil, "make", "-C", "..", "build", "OUT="+buildDir); err != nil {
 		return err
 	}
 	for _, link := range []string{"flink", "yarn-session.sh"} {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -210,7 +211,7 @@ func TestRestoreAfterAKill(t *testing.T) {
 	// Parking prints commands that work as they stand.
 	parked := u.one("session", "stop", "--savepoint", "hdfs:///savepoints", "again")
 	u.leftNothing(s.ID, "FINISHED")
-	u.with("PATH="+buildDir+":"+os.Getenv("PATH")).command("sh", "-ec", strings.Join(parked.Commands, "\n")).ok()
+	u.with("PATH="+filepath.Dir(binary())+":"+os.Getenv("PATH")).command("sh", "-ec", strings.Join(parked.Commands, "\n")).ok()
 	for i, c := range u.awaitMore(counts) {
 		equal(u, "a count", c.number, first.number+i)
 	}
