@@ -101,6 +101,8 @@ func LiveOnly(jobs []Job) []Job {
 type Scope struct {
 	Target   session.Target
 	AllUsers bool
+	// Known, unless nil, gives the sessions, for a caller that lists them anyway.
+	Known func() ([]session.Session, error)
 }
 
 // Listing is the jobs in a scope, and the clusters in it that did not answer.

@@ -25,6 +25,14 @@ const (
 
 var errLags = errors.New("its JobManager does not answer as the others did; with --timeout it gets 5s")
 
+// sessionsIn lists the live sessions of a scope that has no target.
+func (m *Manager) sessionsIn(ctx context.Context, scope Scope) ([]session.Session, error) {
+	if scope.Known != nil {
+		return scope.Known()
+	}
+	return m.Sessions.List(ctx, session.Filter{AllUsers: scope.AllUsers})
+}
+
 // List asks all clusters in the scope at once.
 func (m *Manager) List(ctx context.Context, scope Scope) (Listing, error) {
 	if !scope.Target.IsZero() {
@@ -35,7 +43,7 @@ func (m *Manager) List(ctx context.Context, scope Scope) (Listing, error) {
 		jobs, err := Of(ctx, s)
 		return Listing{Sessions: []session.Session{s}, Jobs: jobs}, err
 	}
-	sessions, listErr := m.Sessions.List(ctx, session.Filter{AllUsers: scope.AllUsers})
+	sessions, listErr := m.sessionsIn(ctx, scope)
 	if listErr != nil && len(sessions) == 0 {
 		return Listing{}, listErr
 	}

@@ -3,7 +3,6 @@ package submit
 import (
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"flinkctl/internal/secret"
 	"flinkctl/internal/store"
@@ -36,7 +35,7 @@ func Remember(program Program, args string) error {
 	if secret.Text(r.Jar) != r.Jar {
 		return nil
 	}
-	if absolute, err := filepath.Abs(r.Jar); err == nil && !strings.Contains(r.Jar, ":/") {
+	if absolute, err := filepath.Abs(r.Jar); err == nil && !hasScheme.MatchString(r.Jar) {
 		r.Jar = absolute
 	}
 	recents := append([]Recent{r}, slices.DeleteFunc(Recents(), func(old Recent) bool { return old == r })...)

@@ -38,9 +38,7 @@ type watchedJob struct {
 // Watch passes what happens in a scope from now on to show and to the plugins, whoever does it. It
 // outlasts outages, and goes on until ctx ends, show fails, or the one session that the scope names ends.
 func (m *Manager) Watch(ctx context.Context, scope Scope, interval time.Duration, show func(*sdk.Event) error, report progress.Func) error {
-	list := func() ([]session.Session, error) {
-		return m.Sessions.List(ctx, session.Filter{AllUsers: scope.AllUsers})
-	}
+	list := func() ([]session.Session, error) { return m.sessionsIn(ctx, scope) }
 	var sessions []session.Session
 	var err error
 	if scope.Target.IsZero() {
