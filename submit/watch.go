@@ -14,6 +14,7 @@ import (
 	"flinkctl/internal/poll"
 	"flinkctl/internal/progress"
 	"flinkctl/internal/text"
+	"flinkctl/plugins"
 	"flinkctl/plugins/sdk"
 	"flinkctl/session"
 )
@@ -54,21 +55,27 @@ func (m *Manager) Watch(ctx context.Context, scope Scope, interval time.Duration
 	for _, s := range sessions {
 		clusters[s.ID] = &watched{Session: s, ran: s.State == session.Running, old: !s.Unborn}
 	}
+	inbox, shown, outage := plugins.OpenInbox(), told{}, false
+	defer inbox.Close()
 	m.lookAround(ctx, clusters, sessions, report)
 	report.Notice("Watching %s.", describeScope(scope, sessions))
-	for outage := false; scope.Target.IsZero() || len(clusters) > 0; outage = err != nil {
-		if poll.Sleep(ctx, interval) != nil {
-			break
-		}
-		if sessions, err = list(); err != nil && !outage && ctx.Err() == nil {
+	for (scope.Target.IsZero() || len(clusters) > 0) && poll.Sleep(ctx, interval) == nil {
+		listed, err := list()
+		if err != nil && !outage && ctx.Err() == nil {
 			report.Notice("New sessions cannot be seen for now: %v", err)
 		}
-		for _, event := range m.lookAround(ctx, clusters, sessions, report) {
+		outage = err != nil
+		seen := m.lookAround(ctx, clusters, listed, report)
+		heard := inbox.Take()
+		for _, event := range seen {
 			m.Sessions.Plugins.Announce(event)
+		}
+		for _, event := range shown.news(clusters, append(heard, seen...)) {
 			if err := show(event); err != nil {
 				return err
 			}
 		}
+		maps.DeleteFunc(clusters, func(_ string, c *watched) bool { return !c.Live() })
 	}
 	return nil
 }
@@ -108,7 +115,6 @@ func (m *Manager) lookAround(ctx context.Context, clusters map[string]*watched, 
 		})
 	}
 	_ = group.Wait()
-	maps.DeleteFunc(clusters, func(_ string, c *watched) bool { return !c.Live() })
 	return slices.Concat(news...)
 }
 
