@@ -1,88 +1,128 @@
 package daemon
 
 import (
+	"context"
 	"crypto/sha256"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"time"
 
+	"flinkctl/internal/digest"
 	"flinkctl/internal/flinkconf"
 	"flinkctl/internal/store"
 )
 
-// A class-data archive holds classes that are parsed and verified already, which is a third of a
-// client's run. A JVM checks that one fits its build and its jars, and otherwise starts without it.
-
-const (
-	// buildScript runs at the lowest priority, and the limit on its CPU time ends it at the latest.
-	buildScript = `ulimit -t 120; archive=$1; shift; nice -n 19 "$@" && mv -f "$archive.partial" "$archive"; rm -f "$archive.partial"`
-	// A build that gave no archive is tried again after this long.
-	rebuildAfter = 24 * time.Hour
-	// Archives are large, and those of a Flink or Java that has been replaced are of no use.
-	archiveLife = 30 * 24 * time.Hour
-)
-
-// ShareClasses makes the JVM start from an archive if there is one. If not, the JVM lists its
-// classes in scratch, and calling learn after a typical run has an archive built in the background.
-func (j *JVM) ShareClasses(flink Installation, c flinkconf.Config, scratch string) (learn func()) {
-	java, javaErr := FindJava(c)
-	jars, err := flink.Classpath()
-	if javaErr != nil || err != nil || java.Release < 11 {
-		return func() {}
-	}
-	identity := sha256.New()
-	for _, path := range append([]string{java.Path}, jars...) {
-		if info, err := os.Stat(path); err == nil {
-			fmt.Fprintln(identity, path, info.Size(), info.ModTime().UnixNano())
-		}
-	}
-	archive := store.Cache("classes", fmt.Sprintf("%x.jsa", identity.Sum(nil)[:12]))
-	if _, err := os.Stat(archive); err == nil {
-		j.Options = append([]string{"-XX:SharedArchiveFile=" + archive, "-XX:+VerifySharedSpaces"}, j.Options...)
-		return func() {}
-	}
-	list := filepath.Join(scratch, "classes.txt")
-	j.Options = append([]string{"-XX:DumpLoadedClassList=" + list}, j.Options...)
-	return func() { _ = buildArchive(java, jars, list, archive) } // without one, a start is only slower
+// Archive holds classes that are parsed and verified already, which saves a third of a JVM's start.
+// A JVM checks that one fits its build and its classpath, and otherwise starts without it. The zero
+// value stands for none.
+type Archive struct {
+	Java string
+	Jars []Jar  // with which the classpath starts; Flink's main jar is the last
+	Stem string // of its files' paths
 }
 
-func buildArchive(java Java, jars []string, list, archive string) error {
-	classes, err := os.ReadFile(list)
-	if err != nil {
-		return err
+// Jar is a file on this machine, and its name on the classpath.
+type Jar struct{ Source, Entry, Digest string }
+
+// Grade is how much of its work a JVM had done when it listed its classes.
+type Grade string
+
+const (
+	Idle Grade = "idle"
+	Busy Grade = "busy"
+)
+
+// A JVM lists the classes that it loads in files with these suffixes. Only the first has lambdas, and
+// before Java 18 only the second has the classes of other loaders.
+const (
+	ClassListSuffix = ".classes"
+	ClassLogSuffix  = ClassListSuffix + "-loaded"
+)
+
+// A build that gave no archive is tried again after this long.
+const retryAfter = 24 * time.Hour
+
+// FindArchive names the archive of one kind of JVM, whether or not it has been built.
+func FindArchive(ctx context.Context, c flinkconf.Config, kind string, jars []Jar) Archive {
+	java, err := FindJava(c)
+	// Under the user's -Xshare:on, an archive that does not fit would be fatal.
+	if err != nil || java.Release < 11 || OptionsMention(c, "-Xshare", "SharedArchiveFile") {
+		return Archive{}
 	}
-	if err := store.MakeDir(filepath.Dir(archive)); err != nil {
-		return err
+	a := Archive{Java: java.Path, Jars: jars}
+	digests, err := a.digests(ctx)
+	program, statErr := os.Stat(java.Path)
+	if err != nil || statErr != nil {
+		return Archive{}
 	}
-	entries, _ := os.ReadDir(filepath.Dir(archive))
-	for _, entry := range entries {
-		life := rebuildAfter
-		if strings.HasSuffix(entry.Name(), ".jsa") {
-			life = archiveLife
+	identity := sha256.New()
+	fmt.Fprintln(identity, kind, java.Path, program.ModTime().UnixNano())
+	for i, jar := range jars {
+		jars[i].Digest = digests[jar.Source]
+		fmt.Fprintln(identity, jar.Entry, jars[i].Digest)
+		if info, err := os.Stat(jar.Source); err == nil && jar.Entry == jar.Source { // the JVM checks this
+			fmt.Fprintln(identity, info.ModTime().Unix())
 		}
-		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > life {
-			_ = os.Remove(filepath.Join(filepath.Dir(archive), entry.Name()))
+	}
+	a.Stem = store.Cache("classes", fmt.Sprintf("%x", identity.Sum(nil)[:12]))
+	return a
+}
+
+// Archive is FindArchive for a JVM on this machine.
+func (i Installation) Archive(ctx context.Context, c flinkconf.Config, kind string) Archive {
+	paths, err := i.Classpath()
+	if err != nil {
+		return Archive{}
+	}
+	jars := make([]Jar, len(paths))
+	for i, path := range paths {
+		jars[i] = Jar{Source: path, Entry: path}
+	}
+	return FindArchive(ctx, c, kind, jars)
+}
+
+func (a Archive) digests(ctx context.Context) (map[string]string, error) {
+	sources := make([]string, len(a.Jars))
+	for i, jar := range a.Jars {
+		sources[i] = jar.Source
+	}
+	return digest.Files(ctx, sources...)
+}
+
+func (a Archive) path(grade Grade, suffix string) string {
+	return a.Stem + "-" + string(grade) + suffix
+}
+
+// File returns the best archive that has been built, or "".
+func (a Archive) File() string {
+	for _, grade := range []Grade{Busy, Idle} {
+		if _, err := os.Stat(a.path(grade, ".jsa")); err == nil && a.Stem != "" {
+			return a.path(grade, ".jsa")
 		}
 	}
-	// Whoever creates the list is the one builder.
-	claim, err := os.OpenFile(archive+".txt", os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
-		return err
+	return ""
+}
+
+// Lacks reports whether an archive of this grade would be an improvement, and is worth trying to build.
+func (a Archive) Lacks(grade Grade) bool {
+	if file := a.File(); a.Stem == "" || file == a.path(Busy, ".jsa") || file == a.path(grade, ".jsa") {
+		return false
 	}
-	defer claim.Close()
-	if _, err := claim.Write(classes); err != nil {
-		return err
+	tried, err := os.Stat(a.path(grade, ".tried"))
+	return err != nil || time.Since(tried.ModTime()) > retryAfter
+}
+
+// Options make a JVM start from the archive in file, if any. While a better one is to be had, they
+// also make it list its classes, in dir under its name.
+func (a Archive) Options(file, dir, name string) (options []string) {
+	if file != "" {
+		options = []string{"-XX:SharedArchiveFile=" + file, "-XX:+VerifySharedSpaces", "-Xlog:cds=off"}
 	}
-	builder := exec.Command("/bin/sh", "-c", buildScript, "sh", archive, java.Path, "-Xshare:dump",
-		"-XX:SharedClassListFile="+claim.Name(), "-XX:SharedArchiveFile="+archive+".partial", "-classpath", strings.Join(jars, ":"))
-	builder.Dir, builder.SysProcAttr = filepath.Dir(archive), &syscall.SysProcAttr{Setsid: true}
-	if err := builder.Start(); err != nil {
-		return err
+	// A log that it cannot name is fatal to a JVM.
+	if stem := filepath.Join(dir, name); a.Lacks(Busy) && !strings.ContainsAny(stem, `:,"%`) {
+		options = append(options, "-XX:DumpLoadedClassList="+stem+ClassListSuffix, "-Xlog:class+load:file="+stem+ClassLogSuffix+":none:filecount=1")
 	}
-	go func() { _ = builder.Wait() }()
-	return nil
+	return options
 }

@@ -21,6 +21,9 @@ const (
 	ClientClass          = "org.apache.flink.client.cli.CliFrontend"
 )
 
+// IgnoreUnknownOptions lets one command line suit several versions of Java.
+const IgnoreUnknownOptions = "-XX:+IgnoreUnrecognizedVMOptions"
+
 // JVM is a command line in the parts that Flink's start command template names. Each part is a list
 // of plain words; Process and Container quote them as their destinations need.
 type JVM struct {
@@ -65,6 +68,14 @@ func optionKeys(process string) []string {
 	return []string{"env.java.default-opts.all", flinkconf.JVMOptions, "env.java.default-opts." + process, "env.java.opts." + process}
 }
 
+// OptionsMention reports whether any of the texts is in the user's options for any JVM.
+func OptionsMention(c flinkconf.Config, texts ...string) bool {
+	options := fmt.Sprint(c.Filter(func(key, _ string) bool {
+		return strings.HasPrefix(key, "env.java.") || strings.Contains(key, "JAVA_") || key == "yarn.container-start-command-template"
+	}).Values())
+	return slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(options, text) })
+}
+
 func jvmOptions(c flinkconf.Config, process string) ([]string, error) {
 	var options []string
 	for _, key := range optionKeys(process) {
@@ -74,7 +85,7 @@ func jvmOptions(c flinkconf.Config, process string) ([]string, error) {
 		}
 		options = append(options, words...)
 	}
-	return append(options, "-XX:+IgnoreUnrecognizedVMOptions"), nil
+	return append(options, IgnoreUnknownOptions), nil
 }
 
 // LogTo sends the JVM's log to file, as the given log4j or logback configurations direct.
@@ -87,6 +98,15 @@ func (j *JVM) LogTo(file string, configurations ...string) {
 			j.Logging = append(j.Logging, "-Dlog4j.configuration=file:"+path, "-Dlog4j.configurationFile=file:"+path)
 		}
 	}
+}
+
+// CompileLate has the optimising compiler wait twenty times as long for a method to prove hot. It
+// then leaves alone the code that only starts a daemon, and a job's loops still reach it at once.
+func CompileLate(c flinkconf.Config) []string {
+	if OptionsMention(c, "Tier", "CompileThreshold") {
+		return nil
+	}
+	return []string{"-XX:Tier4InvocationThreshold=100000", "-XX:Tier4MinInvocationThreshold=12000", "-XX:Tier4CompileThreshold=300000", "-XX:Tier4BackEdgeThreshold=800000"}
 }
 
 // StartQuickly trades peak speed for start-up time, which suits a JVM that does little work itself.

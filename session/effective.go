@@ -55,6 +55,7 @@ func (m *Manager) Effective(ctx context.Context, s Session, given flinkconf.Conf
 		return nil, err
 	}
 	ShortenHeartbeats(config)
+	addStartOptions(&Plan{Settings: config}, "")
 	config.Set("flinkctl.user", m.User(), "Hadoop")
 	if identity, _ := m.Identity(); identity.Principal != "" {
 		config.Set("flinkctl.principal", identity.Principal, identity.Source)

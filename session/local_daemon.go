@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -18,6 +19,8 @@ import (
 	"flinkctl/internal/logs"
 	"flinkctl/internal/text"
 )
+
+const localArchive = "local daemons"
 
 // site is where daemons on this machine keep their files, and how they show their output.
 type site struct {
@@ -65,9 +68,11 @@ func (s site) start(role daemon.Role) (*child, error) {
 	if role == daemon.JobManager {
 		jvm.StartQuickly()
 	} else {
+		jvm.Options = append(daemon.CompileLate(s.settings), jvm.Options...)
 		jvm.Args = append(jvm.Args, "-D", "taskmanager.resource-id="+c.name)
 	}
-	jvm.Options = append([]string{"-Djava.io.tmpdir=" + filepath.Join(s.dir, "tmp")}, jvm.Options...)
+	archive := s.flink.Archive(context.Background(), s.settings, localArchive)
+	jvm.Options = slices.Concat([]string{"-Djava.io.tmpdir=" + filepath.Join(s.dir, "tmp")}, archive.Options(archive.File(), c.logDir, c.name), jvm.Options)
 	jvm.Args = append(jvm.Args, "--configDir", filepath.Join(s.dir, "conf"))
 
 	out, err := os.OpenFile(logName+".out", os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)

@@ -21,7 +21,7 @@ import (
 
 const loopback = "127.0.0.1"
 
-func (localBackend) complete(_ context.Context, plan *Plan) error {
+func (localBackend) complete(ctx context.Context, plan *Plan) error {
 	c := plan.Settings
 	if _, err := daemon.FindJava(c); err != nil {
 		return err
@@ -73,6 +73,7 @@ func (localBackend) complete(_ context.Context, plan *Plan) error {
 	c.SetDefault("io.tmp.dirs", recordDir(id, "tmp"), ours)
 	c.SetDefault("web.tmpdir", recordDir(id, "tmp"), ours)
 	addLocalDefaults(c)
+	plan.archive = plan.Flink.Archive(ctx, c, localArchive)
 	if _, _, err := c.Encode(plan.Flink.Version); err != nil {
 		return err
 	}

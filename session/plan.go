@@ -50,6 +50,7 @@ type Plan struct {
 	request Request
 	shared  bool // other accounts use this machine, as on any gateway host
 	ownKeys bool
+	archive daemon.Archive
 	yarn    yarnLaunch
 }
 

@@ -21,7 +21,7 @@ func TestClasspathOrder(t *testing.T) {
 		_ = s.add(system, staging.File{Key: "lib/b.jar"}, staging.File{Key: "lib/a.jar"}, staging.File{Key: "conf/x"}, staging.File{Key: "conf/y"})
 		_ = s.add(offClasspath, staging.File{Key: "plugins/p.jar"})
 		_ = s.add(user, staging.File{Key: "job.jar"})
-		if got := s.classpath(); got != want {
+		if got := strings.Join(s.classpath(), ":"); got != want {
 			t.Errorf("%s: %s", inclusion, got)
 		}
 	}

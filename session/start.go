@@ -30,6 +30,7 @@ func (m *Manager) Start(ctx context.Context, plan *Plan, report progress.Func) (
 	if err == nil {
 		store.LogChange("started a session", "session", s, "url", s.URL)
 		m.Plugins.Announce(s.Event())
+		plan.startLearning()
 		return s, nil
 	}
 	store.LogChange("withdrawing a session", "session", plan.Session, "cause", err)

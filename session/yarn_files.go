@@ -31,7 +31,9 @@ type shipment struct {
 	files     []staging.File
 	sources   map[string]string // by key
 	entries   map[placement][]string
-	inclusion string // where the user's jars go: ORDER, FIRST, LAST or DISABLED
+	inclusion string   // where the user's jars go: ORDER, FIRST, LAST or DISABLED
+	order     []string // the classpath
+	lib       string   // this machine's lib/, if that is shipped
 
 	dist    string            // the key of Flink's main jar
 	version flinkconf.Version // of that jar, which need not be the local installation's
@@ -57,18 +59,21 @@ func (s *shipment) add(where placement, files ...staging.File) error {
 }
 
 // classpath has stock's order, with the main jar after the other system jars so that they can patch it.
-func (s *shipment) classpath() string {
+func (s *shipment) classpath() []string {
 	sorted := func(lists ...[]string) []string {
 		return slices.Compact(slices.Sorted(slices.Values(slices.Concat(lists...))))
 	}
 	flink, own := append(sorted(s.entries[system]), s.dist), sorted(s.entries[user])
-	entries := map[string][]string{
+	return map[string][]string{
 		"ORDER":    append(sorted(s.entries[system], own), s.dist),
 		"FIRST":    slices.Concat(own, flink),
 		"LAST":     slices.Concat(flink, own),
 		"DISABLED": flink,
 	}[s.inclusion]
-	return strings.Join(entries, ":")
+}
+
+func (s *shipment) isFlinkJar(entry string) bool {
+	return s.lib != "" && path.Ext(entry) == ".jar" && strings.HasPrefix(s.sources[entry], s.lib+"/")
 }
 
 // gatherer collects a shipment, and stops at its first error.
@@ -97,6 +102,7 @@ func gather(ctx context.Context, area staging.Area, plan *Plan) (shipment, error
 	g.loggingConfiguration(ctx)
 	g.userCode(ctx)
 	g.credentials(ctx)
+	g.order = g.classpath()
 	return g.shipment, g.err
 }
 
@@ -129,7 +135,8 @@ func exists(path string) bool {
 
 func (g *gatherer) localFlink(ctx context.Context) {
 	flink := g.plan.Flink
-	g.ship(ctx, system, flink.Dir("lib"), "lib")
+	g.lib = flink.Dir("lib")
+	g.ship(ctx, system, g.lib, "lib")
 	if exists(flink.Dir("plugins")) {
 		g.ship(ctx, offClasspath, flink.Dir("plugins"), "plugins")
 	}

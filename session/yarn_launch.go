@@ -97,7 +97,7 @@ func (b *yarnBackend) environment(plan *Plan, resources []yarn.Resource) (map[st
 	} else if len(hadoop) == 0 {
 		hadoop = defaultHadoopClasspath
 	}
-	env["_FLINK_CLASSPATH"] = launch.shipment.classpath()
+	env["_FLINK_CLASSPATH"] = strings.Join(launch.shipment.order, ":")
 	env["CLASSPATH"] = strings.TrimPrefix(env["CLASSPATH"]+":"+env["_FLINK_CLASSPATH"]+":"+strings.Join(hadoop, ":"), ":")
 	env["_FLINK_YARN_FILES"], env["_CLIENT_HOME_DIR"], env["_APP_ID"] = plan.Staging, launch.area.Base.String(), plan.Session.ID
 	env["FLINK_LIB_DIR"], env["FLINK_OPT_DIR"] = "./lib", "./opt"

@@ -59,7 +59,12 @@ func (b *yarnBackend) complete(ctx context.Context, plan *Plan) (err error) {
 	group.Go(func() error { tooSmall = b.checkRoom(groupCtx, plan); return nil })
 	group.Go(func() error { return b.checkClusterID(groupCtx, plan) })
 	group.Go(func() error { return launch.area.Check(groupCtx) })
-	group.Go(func() (err error) { launch.shipment, err = gather(groupCtx, launch.area, plan); return err })
+	group.Go(func() (err error) {
+		if launch.shipment, err = gather(groupCtx, launch.area, plan); err == nil {
+			plan.archive = b.findArchive(groupCtx, plan)
+		}
+		return err
+	})
 	if err := cmp.Or(group.Wait(), tooSmall); err != nil {
 		return err
 	}
@@ -70,6 +75,7 @@ func (b *yarnBackend) complete(ctx context.Context, plan *Plan) (err error) {
 	b.warnOfVirtualMemory(plan)
 	b.dropStandaloneSettings(plan)
 	addYARNSettings(plan)
+	addStartOptions(plan, launch.shipment.addArchive(plan.archive))
 	if err := addConfiguration(plan); err != nil {
 		return err
 	}

@@ -173,7 +173,7 @@ func (s *submission) callClient(ctx context.Context, verb string, settings flink
 		return outcome, err
 	}
 	defer os.RemoveAll(dir)
-	command, learn, err := s.clientCommand(dir, verb, settings, classpath)
+	command, learn, err := s.clientCommand(ctx, dir, verb, settings, classpath)
 	if err != nil {
 		return outcome, err
 	}
@@ -213,7 +213,7 @@ func (s *submission) callClient(ctx context.Context, verb string, settings flink
 	return outcome, fmt.Errorf("the JVM that ran main() ended with %w", err)
 }
 
-func (s *submission) clientCommand(dir, verb string, settings flinkconf.Config, classpath []string) (_ *exec.Cmd, learn func(), _ error) {
+func (s *submission) clientCommand(ctx context.Context, dir, verb string, settings flinkconf.Config, classpath []string) (_ *exec.Cmd, learn func(), _ error) {
 	flink, err := daemon.Find()
 	if err != nil {
 		return nil, nil, err
@@ -241,7 +241,13 @@ func (s *submission) clientCommand(dir, verb string, settings flinkconf.Config, 
 		jvm.StartQuickly()
 	}
 	jvm.LogTo(filepath.Join(dir, "client.log"), flink.LogConfigurations("-cli")...)
-	learn = jvm.ShareClasses(flink, settings, dir)
+	archive := flink.Archive(ctx, settings, "client")
+	jvm.Options = append(archive.Options(archive.File(), dir, "client"), jvm.Options...)
+	learn = func() {
+		if classes, err := os.ReadFile(filepath.Join(dir, "client"+daemon.ClassListSuffix)); err == nil {
+			daemon.Lesson{Archive: archive, Grade: daemon.Busy, Classes: string(classes)}.Start()
+		}
+	}
 	command, err := jvm.Process(flink, settings, dir, classpath...)
 	return command, learn, err
 }

@@ -147,11 +147,11 @@ func (c Client) Confirm(ctx context.Context) error {
 	if strings.Contains(settings.Get("io.tmp.dirs")+"/", inPath) {
 		return nil
 	}
-	environment, err := get[struct{ JVM struct{ Options []string } }](ctx, c, "/jobmanager/environment")
+	jvm, err := c.jvm(ctx)
 	if err != nil && !IsNotFound(err) {
 		return err
 	}
-	paths := settings.Get("io.tmp.dirs") + strings.Join(environment.JVM.Options, " ")
+	paths := settings.Get("io.tmp.dirs") + strings.Join(jvm.Options, " ")
 	if strings.Contains(paths, inPath) || !strings.Contains(paths, "/application_") && settings.Get("high-availability.cluster-id") == c.Owner {
 		return nil
 	}

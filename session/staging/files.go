@@ -22,6 +22,9 @@ type File struct {
 	Source  string `json:"source,omitempty"` // a local path or an HDFS URL; empty if generated
 	Size    int64  `json:"size"`
 	Archive bool   `json:"archive,omitempty"`
+	// ClassesOf makes it a class-data archive, and has the digests of its jars by their sources. It
+	// only saves time, and is left out if they have changed or it cannot be staged.
+	ClassesOf map[string]string `json:"-"`
 
 	content []byte
 	inPlace *yarn.Resource // set for a file that is on HDFS already
@@ -32,9 +35,13 @@ func Generated(key string, content []byte) File {
 	return File{Key: key, Size: int64(len(content)), content: content}
 }
 
-// Cached reports whether the file goes to the shared cache. Only jars do: anything else may be a
-// keytab or hold a password, and must not outlive its application.
-func (f File) Cached() bool { return f.inPlace == nil && strings.HasSuffix(f.Source, ".jar") }
+func (f File) optional() bool { return f.ClassesOf != nil }
+
+// Cached reports whether the file goes to the shared cache. Only jars and their class data do: anything
+// else may be a keytab or hold a password, and must not outlive its application.
+func (f File) Cached() bool {
+	return f.inPlace == nil && (f.optional() || strings.HasSuffix(f.Source, ".jar"))
+}
 
 // Expand lists a file, or all files below a directory, keyed from its last name down. A source
 // with no scheme is on this machine.

@@ -23,7 +23,11 @@ import (
 	"flinkctl/internal/yarn"
 )
 
-const connections = 4
+// How many files are sent, and how many are looked up, at once.
+const (
+	transfers = 4
+	lookups   = 16
+)
 
 // upload is one application's files on their way to HDFS.
 type upload struct {
@@ -40,44 +44,80 @@ type upload struct {
 	sent, size atomic.Int64
 }
 
-// Upload sends what HDFS lacks, and returns a resource for each file, in order.
+// Upload sends what HDFS lacks, and returns the files' resources, in order.
 func (a Area) Upload(ctx context.Context, id yarn.AppID, files []File, replication int, report progress.Func) ([]yarn.Resource, error) {
-	u := &upload{Area: a, id: id, replication: replication, report: report, files: files, resources: make([]yarn.Resource, len(files))}
-	if err := u.run(ctx); err != nil {
+	u := &upload{Area: a, id: id, replication: replication, report: report}
+	err := u.identify(ctx, files)
+	if err == nil {
+		err = u.run(ctx)
+	}
+	if err != nil {
 		return nil, a.explain(ctx, err)
 	}
-	for i, file := range files {
+	for i, file := range u.files {
 		u.resources[i].Key, u.resources[i].Archive = file.Key, file.Archive
 	}
-	return u.resources, nil
+	return slices.DeleteFunc(u.resources, func(r yarn.Resource) bool { return r.Path == dfs.Path{} }), nil
 }
 
-func (u *upload) run(ctx context.Context) (err error) {
-	if err := u.FS.MakeDir(ctx, u.Dir(u.id)); err != nil {
-		return err
-	}
+func (u *upload) identify(ctx context.Context, files []File) (err error) {
 	var jars []string
-	for _, file := range u.files {
-		if file.Cached() {
+	for _, file := range files {
+		if file.Cached() && !file.optional() {
 			jars = append(jars, file.Source)
 		}
 	}
-	if len(jars) > 0 {
-		if u.digests, err = digest.Files(ctx, jars...); err != nil {
-			return err
-		}
-		u.nameEntries()
-		if u.cache, err = u.openCache(ctx); err != nil {
-			return err
-		}
-		if err := u.pin(ctx, u.id, slices.Sorted(maps.Values(u.entries))); err != nil {
-			return err
-		}
-	}
-	if err := u.eachMissing(ctx, u.find); err != nil {
+	if u.digests, err = digest.Files(ctx, jars...); err != nil {
 		return err
 	}
-	return u.eachMissing(ctx, u.send)
+	u.files = slices.DeleteFunc(slices.Clone(files), func(file File) bool { return file.optional() && !u.admit(ctx, file) })
+	u.resources = make([]yarn.Resource, len(u.files))
+	u.nameEntries()
+	return nil
+}
+
+func (u *upload) admit(ctx context.Context, archive File) bool {
+	for source, sum := range archive.ClassesOf {
+		if u.digests[source] != sum {
+			return false
+		}
+	}
+	sums, err := digest.Files(ctx, archive.Source)
+	maps.Copy(u.digests, sums)
+	return err == nil
+}
+
+// run does at once all that it can, since on a slow link each step costs several round trips.
+func (u *upload) run(ctx context.Context) error {
+	if err := u.FS.MakeDir(ctx, u.Dir(u.id)); err != nil {
+		return err
+	}
+	group, groupCtx := errgroup.WithContext(ctx)
+	group.Go(func() error { return u.stage(groupCtx, func(f File) bool { return !f.Cached() }) })
+	if len(u.entries) > 0 {
+		group.Go(func() (err error) {
+			pinned := make(chan error, 1)
+			go func() { pinned <- u.pin(groupCtx, u.id, slices.Sorted(maps.Values(u.entries))) }()
+			u.cache, err = u.openCache(groupCtx)
+			if err = cmp.Or(<-pinned, err); err != nil {
+				return err
+			}
+			return u.stage(groupCtx, File.Cached)
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	// These come last, so that they take no room that the others need.
+	_ = u.eachMissing(ctx, transfers, File.optional, u.offer)
+	return context.Cause(ctx)
+}
+
+func (u *upload) stage(ctx context.Context, wanted func(File) bool) error {
+	if err := u.eachMissing(ctx, lookups, wanted, u.find); err != nil {
+		return err
+	}
+	return u.eachMissing(ctx, transfers, func(f File) bool { return wanted(f) && !f.optional() }, u.send)
 }
 
 // nameEntries gives a second jar with the same content an entry of its own. Of two resources with
@@ -98,10 +138,10 @@ func (u *upload) nameEntries() {
 }
 
 // eachMissing works on the largest files first, so that the connections finish together.
-func (u *upload) eachMissing(ctx context.Context, work func(context.Context, int) (yarn.Resource, error)) error {
+func (u *upload) eachMissing(ctx context.Context, connections int, wanted func(File) bool, work func(context.Context, int) (yarn.Resource, error)) error {
 	var missing []int
-	for i := range u.files {
-		if u.resources[i].Path == (dfs.Path{}) {
+	for i, file := range u.files {
+		if wanted(file) && u.resources[i].Path == (dfs.Path{}) {
 			missing = append(missing, i)
 		}
 	}
@@ -135,11 +175,23 @@ func (u *upload) find(ctx context.Context, i int) (yarn.Resource, error) {
 	return yarn.Resource{}, nil
 }
 
+// offer sends a file that the application can do without.
+func (u *upload) offer(ctx context.Context, i int) (yarn.Resource, error) {
+	sent, err := u.send(ctx, i)
+	if err != nil {
+		return yarn.Resource{}, u.FS.RemoveAll(ctx, u.workDir(i))
+	}
+	return sent, nil
+}
+
+// workDir goes with the staging directory, should the upload of a cached file be cut off.
+func (u *upload) workDir(i int) dfs.Path { return u.Dir(u.id).Join(".upload-" + strconv.Itoa(i)) }
+
 func (u *upload) send(ctx context.Context, i int) (yarn.Resource, error) {
 	file := u.files[i]
 	target := u.Dir(u.id).Join(file.Key)
-	if file.Cached() { // alone in a directory that goes with the staging, should the upload be cut off
-		target = u.Dir(u.id).Join(".upload-"+strconv.Itoa(i), path.Base(file.Key))
+	if file.Cached() {
+		target = u.workDir(i).Join(path.Base(file.Key))
 	}
 	if err := u.write(ctx, file, target); err != nil {
 		return yarn.Resource{}, err

@@ -2,11 +2,14 @@ package cli
 
 import (
 	"context"
+	"encoding/json"
 	"io"
+	"os"
 	"strconv"
 
 	"github.com/spf13/cobra"
 
+	"flinkctl/daemon"
 	"flinkctl/internal/flinkconf"
 	"flinkctl/session"
 	"flinkctl/submit"
@@ -99,5 +102,16 @@ func (a *app) daemonSupervise() *cobra.Command {
 		}
 		a.finishDespiteHangUp()
 		return session.Supervise(ctx, args[0], count)
+	})}
+}
+
+// daemonLearn builds a class-data archive in the background.
+func (a *app) daemonLearn() *cobra.Command {
+	return &cobra.Command{Use: "learn", Hidden: true, Args: arity(0, 0), RunE: a.action(func(ctx context.Context, _ []string) error {
+		var lesson daemon.Lesson
+		if err := json.NewDecoder(os.Stdin).Decode(&lesson); err != nil {
+			return err
+		}
+		return a.sessions.Learn(ctx, lesson)
 	})}
 }

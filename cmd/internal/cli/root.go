@@ -81,7 +81,7 @@ func (a *app) nativeRoot() *cobra.Command {
 	root.AddCommand(a.fleetCommands()...)
 	root.AddCommand(
 		group("session", "Start, find and stop Flink clusters", a.sessionStart(), a.sessionList(), a.sessionUse(), a.sessionAttach(), a.sessionStop()),
-		group("daemon", "Run one of Flink's daemons in the foreground", a.daemonEntrypoint(), a.daemonTaskManager(), a.daemonSupervise()),
+		group("daemon", "Run one of Flink's daemons in the foreground", a.daemonEntrypoint(), a.daemonTaskManager(), a.daemonSupervise(), a.daemonLearn()),
 		group("flink", "Install and list Flink distributions", a.flinkInstall(), a.flinkList()),
 		a.upgrade(), a.snapshots(), a.logs(), a.why(), a.doctor(), a.config(), a.clean(), a.watch(), a.contextCommands(), a.pluginCommands(), a.version(),
 	)
