@@ -16,6 +16,8 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/gofrs/flock"
+
 	"flinkctl/internal/digest"
 	"flinkctl/internal/store"
 )
@@ -55,11 +57,14 @@ func (l Lesson) Start() {
 // Build makes the archive, unless another process has. It is for JVMs of the given build, if that
 // is not "", and so none is made if this machine has another.
 func (l Lesson) Build(ctx context.Context, build string) error {
-	unlock, err := store.Lock(ctx, "classes")
-	if err != nil {
+	lock := flock.New(store.Cache("classes.lock"))
+	if err := store.MakeDir(store.Cache()); err != nil {
 		return err
 	}
-	defer unlock()
+	if _, err := lock.TryLockContext(ctx, 200*time.Millisecond); err != nil {
+		return err
+	}
+	defer lock.Close()
 	if !l.Lacks(l.Grade) {
 		return nil
 	}

@@ -1,172 +1,206 @@
 package e2e
 
 import (
+	"archive/zip"
 	"fmt"
+	"io"
+	"math/rand/v2"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
-	"text/tabwriter"
-	"time"
 
 	"flinkctl/internal/flinkrest"
+	"flinkctl/internal/text"
 )
 
-const rounds = 5
-
-// timings holds each tool's times for each kind of work, in the order of first use.
-type timings struct {
-	works []string
-	times map[[2]string][]time.Duration
-}
-
-func (t *timings) time(work, tool string, do func()) {
-	if !slices.Contains(t.works, work) {
-		t.works = append(t.works, work)
-	}
-	start := time.Now()
-	do()
-	t.times[[2]string{work, tool}] = append(t.times[[2]string{work, tool}], time.Since(start))
-}
-
-func (t *timings) print() {
-	w := tabwriter.NewWriter(os.Stdout, 0, 0, 1, ' ', 0)
-	fmt.Fprintln(w, "\n| Work\t| flinkctl\t| Stock\t| Ratio\t| Tuned\t| Ratio\t|")
-	for _, work := range t.works {
-		var ours float64
-		fmt.Fprint(w, "| ", work)
-		for _, tool := range []string{"flinkctl", "stock", "tuned"} {
-			times := slices.Sorted(slices.Values(t.times[[2]string{work, tool}]))
-			if len(times) == 0 {
-				fmt.Fprint(w, "\t|\t|")
-				continue
-			}
-			median := times[len(times)/2].Seconds()
-			fmt.Fprintf(w, "\t| %.3g s (%.3g-%.3g)", median, times[0].Seconds(), times[len(times)-1].Seconds())
-			if tool == "flinkctl" {
-				ours = median
-			} else {
-				fmt.Fprintf(w, "\t| %.1f", median/ours)
-			}
-		}
-		fmt.Fprintln(w, "\t|")
-	}
-	_ = w.Flush()
-}
-
-// awaitTasks asks the JobManager itself, so that both tools are held to one finishing line.
-func (u *user) awaitTasks(url string) (id string) {
-	u.eventually(func() error {
-		jobs, _ := flinkrest.Client{URL: url}.Jobs(u.Context())
-		for _, job := range jobs {
-			if id = job.ID; job.Live() && job.Tasks.Total > 0 && job.Tasks.Running == job.Tasks.Total {
-				return nil
-			}
-		}
-		return fmt.Errorf("no job runs at %s", url)
+func (r *race) fromNothing(tool, label string) {
+	jar := exampleJar("counter")
+	r.time("From nothing to running tasks"+label, tool, func() {
+		r.time("Start a session"+label, tool, func() {
+			r.start(tool, strings.Fields(text.When(tool == ours, "--warm 1"))...).result().exits(0)
+		})
+		r.flink(tool, "run", "-d", jar)
+		r.awaitTasks(r.jobManager())
 	})
-	return id
 }
-
-// settle lets what ended last leave the machine, and moves the NodeManager's heartbeat on by a fifth.
-func (u *user) settle(round int) {
-	u.endEverything()
-	time.Sleep(3*time.Second + time.Duration(round)*time.Second/rounds)
-}
-
-// beside sets up a comparison, and prints its table at the end.
-func beside(b *testing.B) (*user, *timings) {
-	u, t := yarnUser(b), &timings{times: map[[2]string][]time.Duration{}}
-	u.configure(map[string]string{"state.savepoints.dir": "hdfs:///savepoints"})
-	b.Cleanup(t.print)
-	u.startSession("warming", "--warm", "1") // every cache, as on any day but the first
-	u.ok("run", "--wait", exampleJar("counter"))
-	time.Sleep(20 * time.Second)
-	u.settle(0)
-	return u, t
-}
-
-func (u *user) stockFlink(args ...string) result { return u.stock("flink", args...).ok() }
 
 func BenchmarkStarts(b *testing.B) {
-	u, t := beside(b)
-	u.provideFlink("/provided")
-	jar := exampleJar("counter")
-	tuned := words("-Dyarn.provided.lib.dirs=hdfs:///provided/lib;hdfs:///provided/plugins", "-Dyarn.heartbeat.interval=1",
-		"-Dyarn.heartbeat.container-request-interval=100", "-Dslotmanager.number-of-slots.min=1")
-	url := func() string { return u.many("session", "list")[0].URL }
-
-	for round := range rounds {
-		u.settle(round)
-		t.time("Start a session", "flinkctl", func() { u.startSession("ours") })
-		u.settle(round)
-		t.time("From nothing to running tasks", "flinkctl", func() { u.startSession("ours", "--warm", "1"); u.ok("run", "-d", jar); u.awaitTasks(url()) })
-		for tool, settings := range map[string][]string{"stock": nil, "tuned": tuned} {
-			u.settle(round)
-			t.time("From nothing to running tasks", tool, func() {
-				t.time("Start a session", tool, func() { u.stock("yarn-session.sh", append(settings, "-d")...).ok() })
-				u.stockFlink("run", "-d", jar)
-				u.awaitTasks(url())
-			})
+	r := newRace(b, mainFlink)
+	const first = "Start a session, first time ever"
+	r.turns(rounds, words(ours, stock, tuned, first), func(tool string) {
+		if tool != first {
+			r.fromNothing(tool, "")
+			return
 		}
-		u.settle(round)
-		t.time("Start with nothing cached on HDFS", "flinkctl", func() {
-			u.startSession("ours", fmt.Sprint("-Dyarn.staging-directory=hdfs:///cold/", os.Getpid(), round))
+		fresh := flinkrest.NewID()
+		r.time(first, ours, func() {
+			r.with("XDG_CACHE_HOME="+r.path(fresh)).startSession("first", "-Dyarn.staging-directory=hdfs:///cold/"+fresh)
 		})
-	}
-	t.times[[2]string{"Start with nothing cached on HDFS", "stock"}] = t.times[[2]string{"Start a session", "stock"}]
+		r.endEverything()
+		awaitBuilders()
+	})
+	r.times[cell{first, stock}], r.peaks[cell{first, stock}] = r.times[cell{"Start a session", stock}], r.peaks[cell{"Start a session", stock}]
 }
 
 func BenchmarkJobs(b *testing.B) {
-	u, t := beside(b)
+	r := newRace(b, mainFlink)
 	jar := exampleJar("counter")
-	s := u.startSession("jobs", "--warm", "1")
+	r.startSession("jobs", "--warm", "1")
+	jobManager := r.jobManager()
 	for range rounds {
-		for tool, run := range map[string]func(...string) result{"flinkctl": u.ok, "stock": u.stockFlink} {
-			t.time("run -d", tool, func() { run("run", "-d", jar) })
-			job := u.awaitTasks(s.URL)
-			t.time("list", tool, func() { run("list") })
-			t.time("savepoint", tool, func() { run("savepoint", job) })
-			t.time("Upgrade", tool, func() {
-				if tool == "flinkctl" {
-					run("upgrade", job, jar)
+		for _, tool := range words(ours, stock) {
+			r.time("`run -d`", tool, func() { r.flink(tool, "run", "-d", jar) })
+			job := r.awaitTasks(jobManager)
+			r.time("`list`", tool, func() { r.flink(tool, "list") })
+			r.time("`savepoint`", tool, func() { r.flink(tool, "savepoint", job) })
+			r.time("`upgrade`, against `stop` and `run -d -s`", tool, func() {
+				if tool == ours {
+					r.ok("upgrade", job, jar)
 				} else {
-					run("run", "-d", "-s", pathLine.FindStringSubmatch(run("stop", job).stdout)[1], jar)
+					r.flink(tool, "run", "-d", "-s", pathLine.FindStringSubmatch(r.flink(tool, "stop", job).stdout)[1], jar)
 				}
-				job = u.awaitTasks(s.URL)
+				job = r.awaitTasks(jobManager)
 			})
-			t.time("stop", tool, func() { run("stop", job) })
-			if tool == "flinkctl" {
-				t.time("run -d --in-cluster", tool, func() { run("run", "-d", "--in-cluster", jar) })
-			} else {
-				t.time("run -d --in-cluster", tool, func() { run("run", "-d", jar) })
-			}
-			job = u.awaitTasks(s.URL)
-			t.time("cancel", tool, func() { run("cancel", job) })
+			r.time("`stop`", tool, func() { r.flink(tool, "stop", job) })
+			r.time("`run -d --in-cluster`", tool, func() {
+				r.flink(tool, append(strings.Fields("run -d"+text.When(tool == ours, " --in-cluster")), jar)...)
+			})
+			job = r.awaitTasks(jobManager)
+			r.time("`cancel`", tool, func() { r.flink(tool, "cancel", job) })
 		}
-		t.time("session list", "flinkctl", func() { u.ok("session", "list") })
-		t.time("session list", "stock", func() { u.hadoop("yarn", "application", "-list") })
+		const listing = "`session list`, against `yarn application -list`"
+		r.time(listing, ours, func() { r.ok("session", "list") })
+		r.time(listing, stock, func() { r.hadoop("yarn", "application", "-list") })
 	}
 }
 
 func BenchmarkLogsAndLocalStart(b *testing.B) {
-	u, t := beside(b)
-	ended := u.many("session", "list", "-a")
-	s := ended[len(ended)-1]
-	for round := range rounds {
-		t.time("Logs of an ended application", "flinkctl", func() { u.ok("logs", "--container", "all", s.ID) })
-		t.time("Logs of an ended application", "stock", func() {
-			u.hadoop("yarn", "logs", "-applicationId", s.ID, "-log_files", "jobmanager.log", "taskmanager.log")
+	r := newRace(b, mainFlink)
+	ended := r.many("session", "list", "-a")[0]
+	r.warm("--local")
+	const logs, local = "`logs` of an ended application, against `yarn logs`", "A local cluster to its first slot, against `start-cluster.sh`"
+	r.turns(rounds, words(ours, stock), func(tool string) {
+		if tool == ours {
+			r.time(logs, ours, func() { r.ok("logs", "--container", "all", ended.ID) })
+			r.time(local, ours, func() { r.startSession("local", "--local") })
+			return
+		}
+		r.time(logs, stock, func() {
+			r.hadoop("yarn", "logs", "-applicationId", ended.ID, "-log_files", "jobmanager.log", "taskmanager.log")
 		})
-		t.time("Local cluster to its first slot", "flinkctl", func() { u.startSession("local", "--local") })
-		u.settle(round)
-		t.time("Local cluster to its first slot", "stock", func() {
-			u.stock("start-cluster.sh").ok()
-			u.eventually(func() error {
-				overview, _ := flinkrest.Client{URL: "http://127.0.0.1:8081"}.Overview(b.Context())
-				return contains(strings.Repeat("slot", overview.Slots), "slot")
+		r.time(local, stock, func() {
+			r.stock("start-cluster.sh").ok()
+			r.awaitSlot(flinkrest.Client{URL: "http://127.0.0.1:8081"})
+		})
+		r.stock("stop-cluster.sh").ok()
+	})
+}
+
+// padded copies the example job, and adds bytes that do not compress.
+func (r *race) padded(size int64) string {
+	example, err := zip.OpenReader(exampleJar("counter"))
+	r.must(err)
+	defer example.Close()
+	file, err := os.Create(r.path("large.jar"))
+	r.must(err)
+	defer file.Close()
+	out := zip.NewWriter(file)
+	r.must(out.AddFS(example))
+	padding, err := out.CreateHeader(&zip.FileHeader{Name: "padding"})
+	r.must(err)
+	_, err = io.CopyN(padding, rand.NewChaCha8([32]byte{}), size)
+	r.must(err)
+	r.must(out.Close())
+	return file.Name()
+}
+
+func BenchmarkApplications(b *testing.B) {
+	r := newRace(b, mainFlink)
+	large := r.padded(200e6)
+	r.ok("run-application", "--wait", large)
+	for _, job := range []struct {
+		work, jar string
+		tools     []string
+	}{
+		{"Application mode, to running tasks", exampleJar("counter"), words(ours, stock, tuned)},
+		{"The same, with an unchanged jar of 200 MB", large, words(ours, tuned)},
+	} {
+		r.turns(rounds, job.tools, func(tool string) {
+			r.time(job.work, tool, func() {
+				r.flink(tool, slices.Concat(words("run-application", "-t", "yarn-application"), r.tuning(tool), words(job.jar))...)
+				r.awaitTasks(r.jobManager())
 			})
 		})
-		u.stock("stop-cluster.sh").ok()
 	}
+}
+
+// The stock tools take minutes over these two, so they get fewer rounds.
+func BenchmarkManyJarsAndSessions(b *testing.B) {
+	const fewerRounds = 3
+	r := newRace(b, mainFlink)
+	r.turns(fewerRounds, words(ours, stock), func(tool string) {
+		r.time("Ten sessions at once", tool, func() {
+			var starts []*running
+			for range 10 {
+				starts = append(starts, r.start(tool, "-jm", "768"))
+			}
+			for _, start := range starts {
+				start.result().exits(0)
+			}
+		})
+	})
+
+	r.must(os.CopyFS(r.path("lib"), os.DirFS(filepath.Join(flinkHome(mainFlink), "lib"))))
+	for i := range 300 {
+		r.archive(fmt.Sprintf("lib/more-%d.jar", i), map[string]string{fmt.Sprint("more/", i): flinkrest.NewID()})
+	}
+	r.env = append(r.env, "FLINK_LIB_DIR="+r.path("lib"))
+	r.endEverything()
+	r.warm()
+	r.turns(fewerRounds, words(ours, stock), func(tool string) {
+		r.time("Start a session with 300 more jars in `lib/`", tool, func() { r.start(tool).result().exits(0) })
+	})
+}
+
+func BenchmarkOtherFlinks(b *testing.B) {
+	for _, version := range words(oldestFlink, newestFlink) {
+		r := newRace(b, version)
+		r.turns(rounds, words(ours, stock), func(tool string) { r.fromNothing(tool, ", Flink "+version) })
+		r.endEverything()
+	}
+}
+
+func BenchmarkFromAfar(b *testing.B) {
+	const label, port = ", 20 ms away", "28081"
+	r := newRace(b, mainFlink)
+	r.moveAway(port)
+	r.turns(rounds, words(ours, stock), func(tool string) {
+		r.time("Start a session"+label, tool, func() { r.start(tool, "-Drest.bind-port="+port).result().exits(0) })
+		var job string
+		r.time("`run -d`"+label, tool, func() {
+			job = jobIDLine.FindStringSubmatch(r.flink(tool, "run", "-d", exampleJar("counter")).stdout)[1]
+		})
+		r.time("`list`"+label, tool, func() { r.flink(tool, "list") })
+		r.time("`cancel`"+label, tool, func() { r.flink(tool, "cancel", job) })
+	})
+}
+
+// BenchmarkJobsOnNewSessions shows that what shortens a start does not slow a job. The times are
+// Flink's own, on daemons that have compiled nothing yet.
+func BenchmarkJobsOnNewSessions(b *testing.B) {
+	r := newRace(b, mainFlink)
+	r.turns(rounds, words(ours, tuned), func(tool string) {
+		r.start(tool, "-s", "100", "-Dslotmanager.number-of-slots.min=100", "-Dtaskmanager.memory.segment-size=4kb", "-Dtaskmanager.memory.network.min=512m", "-tm", "3g").result().exits(0)
+		jobManager := r.jobManager()
+		r.awaitSlot(jobManager)
+		for _, job := range [][]string{{"A CPU-bound job", "1", "20000000", "1"}, {"A job of 500 short tasks", "100", "1000", "4"}} {
+			id := jobIDLine.FindStringSubmatch(r.ok("run", "-c", "probe.Load", "-p", job[1], r.jar("load"), job[2], job[3]).stdout)[1]
+			jobs, err := jobManager.Jobs(b.Context())
+			r.must(err)
+			done := jobs[slices.IndexFunc(jobs, func(j flinkrest.Job) bool { return j.ID == id })]
+			r.note(job[0], tool, done.Ended.Time().Sub(done.Started.Time()))
+		}
+	})
 }

@@ -15,7 +15,8 @@ import (
 
 func (u *user) ownBase() string {
 	base := "/bases/" + filepath.Base(u.dir)
-	u.configure(map[string]string{"yarn.staging-directory": "hdfs://" + base})
+	// That option keeps class-data archives, which come when they are ready, out of its cache.
+	u.configure(map[string]string{"yarn.staging-directory": "hdfs://" + base, "env.java.opts.client": "-Xshare:auto"})
 	return base
 }
 

@@ -52,6 +52,7 @@ func setUpAndRun(m *testing.M) (code int, err error) {
 	if err := build(); err != nil {
 		return 0, err
 	}
+	defer awaitBuilders()
 	defer stopCluster()
 	return m.Run(), nil
 }
@@ -121,7 +122,7 @@ func build() error {
 		}
 	}
 	classes := filepath.Join(buildDir, "classes")
-	if err := execute(nil, "javac", "-source", "8", "-target", "8", "-nowarn", "-proc:none", "-cp", flinkHome(oldestFlink)+"/lib/*", "-d", classes, "testdata/Probe.java"); err != nil {
+	if err := execute(nil, "javac", "-source", "8", "-target", "8", "-nowarn", "-proc:none", "-cp", flinkHome(oldestFlink)+"/lib/*", "-d", classes, "testdata/Probe.java", "testdata/Load.java"); err != nil {
 		return err
 	}
 	return execute(nil, "javac", "-proc:none", "-cp", flinkHome(mainFlink)+"/lib/*:"+flinkHome(mainFlink)+"/bin/*", "-d", classes,

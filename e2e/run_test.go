@@ -7,7 +7,6 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"os"
-	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -74,27 +73,6 @@ func TestRun(t *testing.T) {
 	noJava := u.with("PATH=/nowhere").try("run", "--wait", jar).exits(0)
 	first, _, _ := strings.Cut(noJava.stderr, "\n")
 	u.must(contains(first, "Java is not installed", "main() runs in the JobManager"))
-}
-
-func TestAClassDataArchiveCanOnlySpeedUp(t *testing.T) {
-	u := localUser(t)
-	u = u.with("XDG_CACHE_HOME=" + u.path("cache"))
-	u.startSession("demo")
-	run := words("run", "-Denv.java.opts.client=-Xlog:class+load", u.jar("probe", "--limit", "1"))
-	const shared = "org.apache.flink.client.cli.CliFrontend source: shared objects file"
-	equal(u, "whether the first run has an archive", strings.Contains(u.ok(run...).stdout, shared), false)
-	var archives []string
-	u.eventually(func() error {
-		archives, _ = filepath.Glob(u.path("cache", "flinkctl", "classes", "*.jsa"))
-		return contains(fmt.Sprint(archives), ".jsa")
-	})
-	equal(u, "whether the second has", strings.Contains(u.ok(run...).stdout, shared), true)
-
-	damaged := []byte(u.read(archives[0]))
-	clear(damaged[len(damaged)/4 : len(damaged)/2])
-	u.must(os.Remove(archives[0]))
-	u.must(os.WriteFile(archives[0], damaged, 0o600))
-	equal(u, "whether a damaged one is used", strings.Contains(u.ok(run...).stdout, shared), false)
 }
 
 func TestALostReplyNeverSubmitsTwice(t *testing.T) {

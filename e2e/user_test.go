@@ -28,10 +28,12 @@ import (
 // user is one person's account on a gateway host: their own files, Flink configuration and environment.
 type user struct {
 	testing.TB
-	dir     string
-	version string
-	env     []string
-	onYARN  bool
+	dir      string
+	version  string
+	env      []string
+	onYARN   bool
+	patience time.Duration // for a command
+	prefix   []string      // a command that runs each of the user's
 }
 
 func localUser(t testing.TB) *user { return newUser(t, mainFlink, false) }
@@ -59,7 +61,7 @@ func userOn(t testing.TB, options testcluster.Options, version string) *user {
 
 func newAccount(t testing.TB, version string, onYARN bool) *user {
 	dir, err := os.MkdirTemp(buildDir, "user-")
-	u := &user{TB: t, dir: dir, version: version, onYARN: onYARN}
+	u := &user{TB: t, dir: dir, version: version, onYARN: onYARN, patience: patience}
 	u.must(err)
 	u.env = []string{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + u.dir, "USER=" + hadoopconf.AccountName(), "LANG=C.UTF-8", "TERM=xterm-256color",
@@ -178,7 +180,8 @@ type running struct {
 }
 
 func (u *user) command(program string, args ...string) *running {
-	r := &running{Cmd: exec.Command(program, args...), user: u, done: make(chan struct{})}
+	line := slices.Concat(u.prefix, words(program), args)
+	r := &running{Cmd: exec.Command(line[0], line[1:]...), user: u, done: make(chan struct{})}
 	r.Dir, r.Env, r.Stdout, r.Stderr, r.WaitDelay = u.dir, u.env, &r.stdout, &r.stderr, time.Second
 	return r
 }
@@ -214,7 +217,7 @@ func (r *running) result() result {
 	r.user.Helper()
 	select {
 	case <-r.done:
-	case <-time.After(patience):
+	case <-time.After(r.user.patience):
 		r.user.Fatalf("%v hangs:\n%s%s", r.Args, r.stdout.String(), r.stderr.String())
 	}
 	return result{r.user, strings.Join(r.Args, " "), r.stdout.String(), r.stderr.String(), r.ProcessState.ExitCode()}

@@ -51,7 +51,7 @@ func (s *shipment) addArchive(archive daemon.Archive) string {
 	if !archive.MayPrecede(overtaken) || s.add(offClasspath, file) != nil {
 		return ""
 	}
-	s.order = append(first, rest...)
+	s.order = slices.Concat(first, rest)
 	return archiveKey
 }
 

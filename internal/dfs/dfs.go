@@ -144,7 +144,7 @@ var ErrEncrypted = errors.New("is in an encryption zone that flinkctl cannot use
 // keyProblem has only the text to go by, and keeps such an error from passing for an outage.
 func keyProblem(p Path, err error) error {
 	if wrapper, ok := errors.AsType[*fs.PathError](err); ok && !isAnswer(err) && strings.Contains(strings.ToLower(wrapper.Err.Error()), "kms") {
-		return final{fmt.Errorf("%s %w (it takes 128-bit keys from a key server without Kerberos): %v", p.Parent(), ErrEncrypted, wrapper.Err)}
+		return final{fmt.Errorf("%s %w (it takes 128-bit keys from a key server without Kerberos): %w", p.Parent(), ErrEncrypted, wrapper.Err)}
 	}
 	return err
 }

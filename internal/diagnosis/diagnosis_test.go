@@ -13,17 +13,17 @@ import (
 
 func TestSigns(t *testing.T) {
 	for trace, kind := range map[string]string{
-		"is running beyond physical memory limits. Current usage: 2.1 GB of 2 GB physical memory used":              "physical-memory",
-		"InvalidToken): token (token for etl) can't be found in cache": "token-expired",
-		"Container preempted by scheduler":                                            "preempted",
-		"java.lang.OutOfMemoryError: Metaspace. The metaspace out-of-memory error":    "metaspace",
-		"java.lang.OutOfMemoryError: Direct buffer memory":                            "direct-memory",
-		"java.io.FileNotFoundException: File does not exist: hdfs://ns/u/.flink/a/b":  "files-gone",
-		"java.lang.NoSuchMethodError: 'void com.example.A.b()'":                       "library-clash",
-		"a.BException: x\nCaused by: java.lang.ClassNotFoundException: com.acme.A\n":  "missing-class",
-		"NoClassDefFoundError: Could not initialize class com.acme.A":                 Unknown,
-		"java.io.FileNotFoundException: File does not exist: hdfs://ns/data/in.csv":   Unknown,
-		"ClassNotFoundException: a.B\nCaused by: OutOfMemoryError: Java heap space\n": "heap",
+		"is running beyond physical memory limits. Current usage: 2.1 GB of 2 GB physical memory used": "physical-memory",
+		"InvalidToken): token (token for etl) can't be found in cache":                                 "token-expired",
+		"Container preempted by scheduler":                                                             "preempted",
+		"java.lang.OutOfMemoryError: Metaspace. The metaspace out-of-memory error":                     "metaspace",
+		"java.lang.OutOfMemoryError: Direct buffer memory":                                             "direct-memory",
+		"java.io.FileNotFoundException: File does not exist: hdfs://ns/u/.flink/a/b":                   "files-gone",
+		"java.lang.NoSuchMethodError: 'void com.example.A.b()'":                                        "library-clash",
+		"a.BException: x\nCaused by: java.lang.ClassNotFoundException: com.acme.A\n":                   "missing-class",
+		"NoClassDefFoundError: Could not initialize class com.acme.A":                                  Unknown,
+		"java.io.FileNotFoundException: File does not exist: hdfs://ns/data/in.csv":                    Unknown,
+		"ClassNotFoundException: a.B\nCaused by: OutOfMemoryError: Java heap space\n":                  "heap",
 	} {
 		if got := OfTrace(trace); got.Kind != kind {
 			t.Errorf("%q is %+v", trace, got)

@@ -65,6 +65,7 @@ func TestBadFilesNameTheLine(t *testing.T) {
 		"config.yaml:1: this is not a setting":              {yamlFile: "a.b:1"},
 		"flink-conf.yaml:2: a.b is not followed by a colon": {legacyFile: "x: y\na.b:1"},
 		"config.yaml:2: a no-break space":                   {yamlFile: "x: y\n\u00a0\u00a0a: 1"},
+		"no-break space makes this line the value of a":     {yamlFile: "a:\n  b:\u00a01"},
 		"larger than the limit":                             {yamlFile: strings.Repeat("#", maxFileSize+1)},
 		"passes the limit":                                  {yamlFile: bomb},
 	} {

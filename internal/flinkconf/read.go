@@ -123,6 +123,9 @@ func (f *flattener) add(prefix string, mapping *yaml.Node, depth int) error {
 		if strings.ContainsRune(key, '\u00a0') { // copied from a web page, where it stood for a space
 			return advice.Errorf("%s: a no-break space makes this line part of a key", origin).Next("Retype its spaces.")
 		}
+		if value.Line > name.Line && value.Style == 0 && strings.Contains(value.Value, ":\u00a0") {
+			return advice.Errorf("%s:%d: a no-break space makes this line the value of %s", f.path, value.Line, key).Next("Retype its spaces.")
+		}
 		if first, ok := lines[name.Value]; ok {
 			return advice.Errorf("%s: %s is already set on line %d, and Flink refuses a duplicate key", origin, key, first).Next("Keep one of the two.")
 		}

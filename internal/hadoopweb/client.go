@@ -41,15 +41,23 @@ func (t *transport) RoundTrip(original *http.Request) (*http.Response, error) {
 		return response, err
 	}
 	_ = response.Body.Close()
-	var refusal error
+	proof, err := t.prove(request)
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("Authorization", proof)
+	return t.send(request)
+}
+
+// prove tries each name that the server's principal may have.
+func (t *transport) prove(request *http.Request) (_ string, refusal error) {
 	for host := range hadoopconf.HostNames(request.Context(), request.URL.Host) {
 		proof, err := t.conf.Login.Negotiate(request.Context(), host)
 		if refusal = cmp.Or(refusal, err); err == nil {
-			request.Header.Set("Authorization", proof)
-			return t.send(request)
+			return proof, nil
 		}
 	}
-	return nil, refusal
+	return "", refusal
 }
 
 func (t *transport) send(request *http.Request) (*http.Response, error) {

@@ -52,7 +52,7 @@ func Start(ctx context.Context, dir string, options Options) (_ *Cluster, err er
 	if c.Jars, err = fetchHadoop(c.Release()); err != nil {
 		return nil, err
 	}
-	if c.JavaHome, err = javaHome(c.isHadoop2()); err != nil {
+	if c.JavaHome, err = JavaHome(c.isHadoop2()); err != nil {
 		return nil, err
 	}
 	if c.Port, err = freePorts(); err != nil {

@@ -127,7 +127,8 @@ func kerberosProgram(name string) (path string, err error) {
 	return filepath.Join(home, text.Either(name == "kinit", "bin", "sbin"), name), nil
 }
 
-func javaHome(java8 bool) (home string, err error) {
+// JavaHome is that of the java on PATH, or of a JDK 8.
+func JavaHome(java8 bool) (home string, err error) {
 	if !java8 {
 		java, _ := exec.LookPath("java")
 		java, err = filepath.EvalSymlinks(java)

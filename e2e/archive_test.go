@@ -1,0 +1,69 @@
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"flinkctl/internal/testcluster"
+)
+
+// awaitBuilders waits until no class-data archive is being built.
+func awaitBuilders() {
+	for building := true; building; time.Sleep(100 * time.Millisecond) {
+		building = false
+		for _, p := range processesOf("flinkctl daemon learn") {
+			program, _ := p.Exe()
+			building = building || strings.HasPrefix(program, buildDir)
+		}
+	}
+}
+
+func (u *user) damageArchives() {
+	archives, _ := filepath.Glob(filepath.Join(u.variable("XDG_CACHE_HOME"), "flinkctl", "classes", "*.jsa"))
+	for _, archive := range archives {
+		damaged := []byte(u.read(archive))
+		clear(damaged[len(damaged)/4 : len(damaged)/2])
+		u.must(os.Remove(archive))
+		u.must(os.WriteFile(archive, damaged, 0o600))
+	}
+}
+
+func TestAClassDataArchiveCanOnlySpeedUp(t *testing.T) {
+	u := newUser(t, oldestFlink, true)
+	u = u.with("XDG_CACHE_HOME=" + u.path("cache"))
+	u.configure(map[string]string{"env.java.opts.client": "-Xlog:class+load", "env.java.opts.jobmanager": "-Xlog:class+load:file=" + u.path("jobmanager"),
+		"env.java.opts.taskmanager": "-Xlog:class+load:file=" + u.path("taskmanager")})
+	// shared says which of the JVMs took their classes from an archive.
+	shared := func(start func(), run ...string) string {
+		u.must(os.RemoveAll(u.path("jobmanager")))
+		u.must(os.RemoveAll(u.path("taskmanager")))
+		start()
+		client := u.ok(append(words("run", "--wait"), run...)...).stdout
+		awaitBuilders()
+		u.endEverything()
+		const fromArchive = " source: shared objects file"
+		return fmt.Sprint(strings.Contains(client, ".CliFrontend"+fromArchive), strings.Contains(u.read(u.path("jobmanager")), "pekko.actor.ActorSystem"+fromArchive),
+			strings.Contains(u.read(u.path("taskmanager")), ".StreamTask"+fromArchive))
+	}
+	session := func(args ...string) func() { return func() { u.startSession("demo", args...) } }
+	jar := u.jar("probe")
+	equal(u, "the first use", shared(session(), jar), "false false false")
+	equal(u, "the second", shared(session(), jar), "true true true")
+	equal(u, "that in application mode, where the job's jar gives way", shared(func() {}, "-t", "yarn-application", jar), "false true true")
+
+	patch := u.archive("a-patch.jar", map[string]string{".flink-runtime.version.properties": "project.version=1.18.1\n"})
+	u.startSession("patched", "-t", patch)
+	equal(u, "whether a jar that patches Flink gives way", strings.Contains(u.ok("logs", "patched").stdout, "Classpath: lib/"), false)
+	u.endEverything()
+
+	java8, err := testcluster.JavaHome(true)
+	u.must(err)
+	onJava8 := session("-Dcontainerized.master.env.JAVA_HOME="+java8, "-Dcontainerized.taskmanager.env.JAVA_HOME="+java8)
+	u.damageArchives()
+	equal(u, "that of damaged ones", shared(session(), jar), "false false false")
+	equal(u, "that on nodes with Java 8", shared(onJava8, "--in-cluster", jar), "false false false")
+}
