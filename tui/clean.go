@@ -22,6 +22,7 @@ type cleanView struct {
 
 func (m *model) openClean() tea.Cmd {
 	sessions := m.sessions
+	m.echo("clean")
 	m.startTask("Looking for what ended applications left", func(ctx context.Context, report progress.Func) (effect, error) {
 		cleanup, err := sessions.PlanCleanup(ctx, nil, report)
 		if err != nil {
@@ -31,8 +32,8 @@ func (m *model) openClean() tea.Cmd {
 			return saying("Nothing is left behind."), nil
 		}
 		view := &cleanView{cleanup, table{
-			columns: []column{{"FATE", 6, 0}, {"KIND", 10, 0}, {"SIZE", 9, 0}, {"AGE", 3, 0}, {"NAME", 0, 0}, {"WHY", 70, 140}},
-			count:   len(cleanup.Debris), focused: true,
+			columns: []column{{title: "FATE"}, {title: "KIND"}, {title: "SIZE", right: true}, {title: "AGE", right: true}, {title: "NAME", least: 30}, {title: "WHY", least: 40, spare: 1}},
+			count:   len(cleanup.Debris),
 			row: func(i int) []cell {
 				d := cleanup.Debris[i]
 				fate := dim("keep")
@@ -42,32 +43,26 @@ func (m *model) openClean() tea.Cmd {
 				return []cell{fate, plain(d.Kind), plain(text.Bytes(d.Size)), dim(text.Age(time.Since(d.Modified))), plain(path.Base(d.Path)), dim(d.Reason)}
 			},
 		}}
-		return func(m *model) tea.Cmd {
-			if m.overlay == nil {
-				m.show(view)
-			}
-			return nil
-		}, nil
+		return offer(view), nil
 	}).doomed = true
 	return nil
 }
 
-func (v *cleanView) press(m *model, key tea.KeyMsg) tea.Cmd {
-	v.step(key.String())
-	switch key.String() {
-	case "esc", "q", "n":
-		m.show(nil)
-	case "y":
-		m.show(nil)
-		sessions, cleanup := m.sessions, v.cleanup
-		m.startTask("Cleaning", func(ctx context.Context, report progress.Func) (effect, error) {
-			if err := sessions.Clean(ctx, cleanup, report); err != nil {
-				return nil, err
-			}
-			count, size := cleanup.Removed()
-			return saying("Removed %s, of %s.", text.Count(count, "item"), text.Bytes(size)), nil
-		})
-	}
+func (v *cleanView) keys() []binding {
+	return append(v.moves(), binding{keys: "y", label: "remove them", changes: true, do: v.remove}, binding{keys: "esc q n", label: "back", do: closeOverlay})
+}
+
+func (v *cleanView) remove(m *model) tea.Cmd {
+	m.show(nil)
+	m.echo("clean", "--yes")
+	sessions, cleanup := m.sessions, v.cleanup
+	m.startTask("Cleaning", func(ctx context.Context, report progress.Func) (effect, error) {
+		if err := sessions.Clean(ctx, cleanup, report); err != nil {
+			return nil, err
+		}
+		count, size := cleanup.Removed()
+		return saying("Removed %s, of %s.", text.Count(count, "item"), text.Bytes(size)), nil
+	})
 	return nil
 }
 
@@ -79,8 +74,4 @@ func (v *cleanView) view(m *model) string {
 
 func (v *cleanView) status() string {
 	return theme.Dim.Render(text.Line(v.cleanup.Debris[v.selected].Reason))
-}
-
-func (v *cleanView) hints() []hint {
-	return []hint{{key: "y", label: "remove them"}, {key: "j/k", label: "move"}, {key: "esc", label: "back"}}
 }

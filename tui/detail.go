@@ -1,62 +1,214 @@
 package tui
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
+	tea "github.com/charmbracelet/bubbletea"
+	"github.com/charmbracelet/x/ansi"
+
 	"flinkctl/internal/advice"
-	"flinkctl/internal/flinkrest"
 	"flinkctl/internal/text"
-	"flinkctl/session"
-	"flinkctl/submit"
 	"flinkctl/tui/theme"
 )
 
-const labelWidth = 12
-
-// fact is a labelled value, which wraps under itself.
-func fact(label string, value cell, width int) []string {
-	lines := paragraph(value.style, value.text, width-labelWidth-4)
-	for i := range lines {
-		lines[i], label = " "+theme.Dim.Render(fit(label, labelWidth))+lines[i], ""
-	}
-	return lines
+// pane is the details of the selected row.
+type pane struct {
+	kind, id, title string
+	tabs            []tab
 }
 
-func (m *model) sessionBox(width, height int) string {
-	c := m.selectedSession()
-	if c == nil {
-		return box(theme.Strong.Render("Welcome"), theme.Dim, width, height, indented(m.welcome(width-4)))
+// tab is one side of those details. What it shows is fetched only while it is on screen.
+type tab struct {
+	name  string
+	every time.Duration
+	fetch func(ctx context.Context, previous any) (any, error) // may be nil
+	draw  func(data any, width, height int) []string
+	// early means that it has something to show before, or without, an answer.
+	early bool
+}
+
+func fetchedTab[T any](name string, every time.Duration, fetch func(context.Context, T) (T, error), draw func(data T, width, height int) []string) tab {
+	return tab{
+		name: name, every: every,
+		fetch: func(ctx context.Context, previous any) (any, error) {
+			typed, _ := previous.(T)
+			return fetch(ctx, typed)
+		},
+		draw: func(data any, width, height int) []string {
+			typed, _ := data.(T)
+			return draw(typed, width, height)
+		},
 	}
-	lines := fact("Id", plain(c.ID), width)
-	if c.URL != "" && c.Live() && c.State == session.Running {
-		lines = append(lines, fact("Web", cell{c.URL, theme.Accent}, width)...)
+}
+
+func plainTab(name string, draw func(width int) []string) tab {
+	return tab{name: name, early: true, draw: func(_ any, width, _ int) []string { return draw(width) }}
+}
+
+type fetched struct {
+	data     any
+	err      error
+	heard    time.Time
+	answers  int
+	schedule schedule
+}
+
+// detail is the state of the pane.
+type detail struct {
+	id      string
+	fetched map[string]*fetched // by tab
+	tab     map[string]int      // by kind of pane
+	scroll  int
+	filter  string
+	zoomed  bool
+	hidden  bool
+}
+
+// pane also forgets what was fetched for another row.
+func (m *model) pane() pane {
+	var p pane
+	queue, hasQueue := m.queueList.current()
+	news, hasNews := m.activityList.current()
+	row, hasJob := m.selectedJob()
+	switch c := m.selectedSession(); {
+	case hasJob:
+		p = m.jobPane(row)
+	case c != nil:
+		p = m.sessionPane(c)
+	case m.page == queuesPage && hasQueue:
+		p = m.queuePane(queue)
+	case m.page == activityPage && hasNews:
+		p = pane{id: fmt.Sprint(news.number), title: news.time.Format(time.DateTime), tabs: []tab{plainTab("", func(width int) []string { return notice(news.style, news.text, width) })}}
+	default:
+		p = pane{title: "Welcome", tabs: []tab{plainTab("", m.welcome)}}
 	}
-	if c.State == session.Running && !c.heard.IsZero() {
-		capacity := fmt.Sprintf("%s, %d of %s in use, Flink %s", text.Count(c.capacity.TaskManagers, "TaskManager"),
-			c.capacity.Slots-c.capacity.FreeSlots, text.Count(c.capacity.Slots, "slot"), c.capacity.Version)
-		lines = append(lines, fact("Capacity", plain(capacity), width)...)
+	if d := &m.detail; d.fetched == nil || d.id != p.id {
+		d.id, d.fetched, d.scroll, d.filter = p.id, map[string]*fetched{}, 0, ""
 	}
-	if c.Live() && c.Kind != session.Remote {
-		fate := text.Either(m.tenancy.owns(c.ID), "stopped, unless it has jobs", "keeps running")
-		lines = append(lines, fact("On quit", plain(fate), width)...)
+	return p
+}
+
+func (d *detail) of(t tab) *fetched {
+	if d.fetched[t.name] == nil {
+		d.fetched[t.name] = &fetched{}
 	}
-	if style, _ := theme.State(c.State); !c.Live() {
-		lines = append(lines, fact("Ended", cell{strings.TrimSuffix(c.State+": "+c.Reason, ": "), style}, width)...)
-	} else if c.Reason != "" {
-		lines = append(lines, fact("Waits", cell{c.Reason, style}, width)...)
+	return d.fetched[t.name]
+}
+
+// shownTabs is the chosen tab and, on a large screen, the two that follow the first.
+func (m *model) shownTabs(p pane) []tab {
+	chosen := m.detail.tab[p.kind] % len(p.tabs)
+	switch height := m.layout().detail; {
+	case height == 0:
+		return nil
+	case chosen == 0 && len(p.tabs) > 2 && height >= 28 && m.width >= 140:
+		return p.tabs[:3]
 	}
-	if c.start != nil {
-		lines = append(append(lines, ""), indented(timeline(c.start, width-4))...)
+	return p.tabs[chosen : chosen+1]
+}
+
+func (m *model) pollDetail() (cmds []tea.Cmd) {
+	for _, t := range m.shownTabs(m.pane()) {
+		f, every := m.detail.of(t), t.every
+		if f.answers == 1 { // the first request only makes Flink fetch its metrics
+			every = min(every, max(every/4, time.Second))
+		}
+		if previous := f.data; t.fetch != nil && f.schedule.due(every) {
+			cmds = append(cmds, m.inBackground(func(ctx context.Context) effect {
+				data, err := t.fetch(ctx, previous)
+				return func(*model) tea.Cmd {
+					if f.schedule.busy, f.err, f.answers = false, err, f.answers+1; err == nil {
+						f.data, f.heard = data, time.Now()
+					}
+					return nil
+				}
+			}))
+		}
 	}
-	return box(theme.Strong.Render("Session")+" "+text.Line(c.Name), theme.Dim, width, height, lines)
+	return cmds
+}
+
+func (m *model) chooseTab(choose func(current int) int) tea.Cmd {
+	if m.detail.tab == nil {
+		m.detail.tab = map[string]int{}
+	}
+	p, d := m.pane(), &m.detail
+	if len(p.tabs) > 1 {
+		d.tab[p.kind] = (choose(d.tab[p.kind]) + len(p.tabs)) % len(p.tabs)
+	}
+	d.scroll, d.filter, d.hidden, m.steered = 0, "", false, true
+	return nil
+}
+
+func (m *model) scrollDetail(by int) tea.Cmd {
+	m.detail.scroll = max(m.detail.scroll+by, 0)
+	return nil
+}
+
+// content returns a tab's lines, and how old they are if that matters.
+func (m *model) content(t tab, width, height int) (lines []string, age string) {
+	f := m.detail.of(t)
+	failed := f.err != nil || f.schedule.busy && time.Since(f.schedule.last) > overdue
+	switch {
+	case !f.heard.IsZero() && failed:
+		age = theme.Busy.Render("as of " + ago(f.heard))
+	case t.early || !f.heard.IsZero():
+	case f.err != nil:
+		return append(notice(theme.Bad, f.err.Error(), width), indented(paragraph(theme.Dim, advice.Of(f.err), width-2))...), ""
+	default:
+		return notice(theme.Dim, text.Either(failed, "No answer yet…", "Asking…"), width), ""
+	}
+	return t.draw(f.data, width, height), age
+}
+
+const companionHeight = 14
+
+// detailBoxes draws the pane from row y of the screen on.
+func (m *model) detailBoxes(y, height int) []string {
+	p, d := m.pane(), &m.detail
+	shown := m.shownTabs(p)
+	var companions []string
+	if len(shown) == 3 {
+		var halves [2][]string
+		for i, width := range []int{m.width / 2, m.width - m.width/2} {
+			lines, age := m.content(shown[i+1], width-2, companionHeight-2)
+			halves[i] = frame{border: theme.Dim, title: theme.Strong.Render(shown[i+1].name), foot: age}.around(width, companionHeight, lines)
+			m.zone(i*(m.width/2), y+height-companionHeight, width, companionHeight, func(m *model) tea.Cmd { return m.chooseTab(func(int) int { return i + 1 }) })
+		}
+		companions, height = beside(halves[0], m.width/2, halves[1]), height-companionHeight
+	}
+	lines, age := m.content(shown[0], m.width-2, height-2)
+	f := frame{border: theme.Dim, title: theme.Strong.Render(text.Line(p.title))}
+	if d.zoomed {
+		f.border = theme.Accent
+	}
+	if d.filter != "" {
+		lines = slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return !mentions(strings.ToLower(d.filter), ansi.Strip(line)) })
+		if f.aside = theme.Busy.Render("/" + d.filter); len(lines) == 0 {
+			lines = notice(theme.Dim, "No line matches. Esc clears the filter.", m.width)
+		}
+	}
+	if len(p.tabs) > 1 {
+		names := make([]string, len(p.tabs))
+		for i, t := range p.tabs {
+			names[i] = t.name
+		}
+		f.title = ansi.Truncate(f.title, max(m.width-len(strings.Join(names, "  "))-9, 8), "…") + " "
+		f.title += m.tabBar(2+ansi.StringWidth(f.title), y, names, d.tab[p.kind]%len(p.tabs), func(m *model, i int) tea.Cmd { return m.chooseTab(func(int) int { return i }) })
+	}
+	d.scroll = min(d.scroll, max(len(lines)-(height-2), 0))
+	below := len(lines) - d.scroll - (height - 2)
+	f.foot = strings.TrimSpace(age + " " + text.When(below > 0, theme.Dim.Render(fmt.Sprintf("↓ %d more%s", below, text.When(!d.zoomed, ", Enter opens")))))
+	return append(f.around(m.width, height, lines[d.scroll:]), companions...)
 }
 
 func (m *model) welcome(width int) []string {
 	if m.listErr != nil {
-		return slices.Concat([]string{""}, paragraph(theme.Bad, m.listErr.Error(), width), paragraph(theme.Plain, advice.Of(m.listErr), width))
+		return append(notice(theme.Bad, m.listErr.Error(), width), indented(paragraph(theme.Plain, advice.Of(m.listErr), width-2))...)
 	}
 	where := text.Either(m.machine.hadoop, "on YARN", "on this machine, since no Hadoop is configured")
 	key := theme.Key.Render
@@ -64,82 +216,5 @@ func (m *model) welcome(width int) []string {
 	if m.machine.noFlink {
 		lines = append(lines, "", theme.Busy.Render("Flink is not installed. n offers to install it."))
 	}
-	return wrap(strings.Join(lines, "\n"), width)
-}
-
-func timeline(t *task, width int) []string {
-	var lines []string
-	for _, s := range t.steps {
-		mark, end := theme.Good.Render("✓"), s.end
-		if s.failed {
-			mark = theme.Bad.Render("✗")
-		} else if end.IsZero() {
-			mark, end = spinner(), time.Now()
-		}
-		lines = append(lines, mark+" "+theme.Dim.Render(fmt.Sprintf("%5.1fs", end.Sub(s.start).Seconds()))+" "+fit(text.Line(s.text), width-9))
-	}
-	if bar := transferBar(t); bar != "" {
-		lines = append(lines, "         "+bar)
-	}
-	if t.reason != "" {
-		for _, line := range paragraph(theme.Busy, t.reason, width-9) {
-			lines = append(lines, "         "+line)
-		}
-	}
-	return lines
-}
-
-func (m *model) jobBox(job submit.Job, width, height int) string {
-	title := theme.Strong.Render("Job") + " " + text.Line(job.Name) + " " + theme.Dim.Render(job.ID)
-	d := m.detail
-	if !job.Session.Live() {
-		return box(title, theme.Dim, width, height, indented(paragraph(theme.Dim, "\nIts session has ended. R restores it from a snapshot, and l shows the logs.", width-4)))
-	}
-	if d.jobID != job.ID || !d.loaded {
-		return box(title, theme.Dim, width, height, []string{"", " " + theme.Dim.Render("Asking the JobManager…")})
-	}
-	facts := fact("Checkpoint", checkpointSummary(d.checkpoints), width)
-	if savepoint := d.checkpoints.Latest.Savepoint; savepoint != nil {
-		facts = append(facts, fact("Savepoint", plain(text.Age(time.Since(savepoint.Time.Time()))+" ago, "+savepoint.Path), width)...)
-	}
-	if job.Starved() {
-		facts = append(facts, fact("Waits", cell{fmt.Sprintf("for a TaskManager: %d of %d tasks have no slot. w explains.", job.Tasks.Scheduled, job.Tasks.Total), theme.Busy}, width)...)
-	}
-	if len(d.failures) > 0 {
-		last := d.failures[0]
-		failure := fact("Failure", cell{text.Age(time.Since(last.Time.Time())) + " ago: " + flinkrest.Cause(last.Trace), theme.Bad}, width)
-		facts = append(facts, failure[:min(3, len(failure))]...)
-	}
-	operators := &table{
-		columns: []column{{"OPERATOR", 0, 0}, {"STATE", 12, 0}, {"TASKS", 7, 0}, {"RECEIVED", 10, 70}, {"SENT", 10, 70}},
-		count:   len(d.vertices), selected: -1,
-		row: func(i int) []cell {
-			v := d.vertices[i]
-			style, _ := theme.State(v.Status)
-			return []cell{
-				plain(strings.ReplaceAll(v.Name, "->", "→")), {v.Status, style}, plain(fmt.Sprintf("%d/%d", v.Tasks["RUNNING"], v.Parallelism)),
-				dim(fmt.Sprint(v.Metrics.In)), dim(fmt.Sprint(v.Metrics.Out)),
-			}
-		},
-	}
-	return box(title, theme.Dim, width, height, slices.Concat(operators.lines(width-2, height-3-len(facts)), []string{""}, facts))
-}
-
-func checkpointSummary(c flinkrest.Checkpoints) cell {
-	latest := c.Latest.Completed
-	if latest == nil {
-		return cell{strings.TrimSuffix(fmt.Sprintf("none, %d failed", c.Counts.Failed), ", 0 failed"), theme.Dim}
-	}
-	return plain(fmt.Sprintf("#%d, %s ago, %s; %d completed, %d failed", latest.ID, text.Age(time.Since(latest.Time.Time())), text.Bytes(latest.Size), c.Counts.Completed, c.Counts.Failed))
-}
-
-func (m *model) activityBox(width, height int) string {
-	var lines []string
-	for _, e := range m.tasks.activity[max(0, len(m.tasks.activity)-height):] {
-		lines = append(lines, fact(e.time.Format(time.TimeOnly), cell{e.text, e.style}, width)...)
-	}
-	if len(lines) == 0 {
-		lines = []string{"", " " + theme.Dim.Render("What you do here, and what comes of it, is listed in this pane.")}
-	}
-	return box(theme.Strong.Render("Activity"), theme.Dim, width, height, lines[max(0, len(lines)-height+2):])
+	return indented(wrap(strings.Join(lines, "\n"), width-2))
 }

@@ -1,25 +1,40 @@
 package tui
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/charmbracelet/bubbles/cursor"
-	"github.com/charmbracelet/bubbles/textinput"
 	tea "github.com/charmbracelet/bubbletea"
-	"github.com/charmbracelet/lipgloss"
 
 	"flinkctl/internal/advice"
 	"flinkctl/internal/text"
 	"flinkctl/tui/theme"
 )
 
+// window is a view on more lines than fit.
+type window struct{ top int }
+
+func (w *window) moves() []binding {
+	return moves(func(_ *model, by int) tea.Cmd { w.top = max(w.top+by, 0); return nil })
+}
+
+func (w *window) onto(lines []string, room int) []string {
+	if w.top = min(w.top, max(len(lines)-room, 0)); w.top+room >= len(lines) {
+		return lines[w.top:]
+	}
+	end := w.top + room - 1
+	return append(slices.Clone(lines[w.top:end]), theme.Busy.Render(fmt.Sprintf("↓ %d more lines", len(lines)-end)))
+}
+
 // question waits for one of its answers. Its target was captured when it was asked.
 type question struct {
 	title   string
-	style   lipgloss.Style
+	style   theme.Style
 	body    []cell
+	command string // the command line that does the same, if there is one
 	answers []answer
+	window
 }
 
 type answer struct {
@@ -29,49 +44,44 @@ type answer struct {
 
 var never = answer{"esc n enter q ctrl+c", "leave it", nil}
 
-func (q *question) press(m *model, key tea.KeyMsg) tea.Cmd {
+func (q *question) keys() (all []binding) {
 	for _, a := range q.answers {
-		if slices.Contains(strings.Fields(a.keys), key.String()) {
-			if m.show(nil); a.do != nil {
-				return a.do(m)
+		all = append(all, binding{keys: a.keys, label: a.label, do: func(m *model) tea.Cmd {
+			if m.show(nil); a.do == nil {
+				return nil
 			}
-			break
-		}
+			return a.do(m)
+		}})
 	}
-	return nil
+	return append(all, q.moves()...)
 }
 
 func (q *question) view(m *model) string {
-	lines := []string{""}
+	var body []string
+	width := m.dialogWidth() - 2
 	for _, part := range q.body {
-		lines = append(lines, paragraph(part.style, part.text, m.dialogWidth()-2)...)
+		body = append(body, paragraph(part.style, part.text, width)...)
 	}
-	lines = append(lines[:min(len(lines), max(m.height-7-len(q.answers), 2))], "")
-	for _, h := range q.hints() {
-		lines = append(lines, theme.Key.Render(fit(h.key, 7))+h.label)
+	if q.command != "" {
+		body = append(append(body, ""), commandLines(q.command, width)...)
+	}
+	lines := slices.Concat([]string{""}, q.onto(body, max(m.height-8-len(q.answers), 2)), []string{""})
+	for _, a := range q.answers {
+		lines = append(lines, theme.Key.Render(fit(strings.Fields(a.keys)[0], 7))+a.label)
 	}
 	return m.dialog(q.title, q.style, append(lines, ""))
-}
-
-func (q *question) hints() []hint {
-	hints := make([]hint, len(q.answers))
-	for i, a := range q.answers {
-		hints[i] = hint{key: strings.Fields(a.keys)[0], label: a.label}
-	}
-	return hints
 }
 
 // sheet is text to read. It may pop up unasked, so a key that is not its own closes it and goes on
 // to the main screen.
 type sheet struct {
-	title  string
-	style  lipgloss.Style
-	text   string // safe and styled already
-	scroll int
-	long   bool
+	title string
+	style theme.Style
+	text  string // safe and styled already
+	window
 }
 
-func styled(style lipgloss.Style, s string) string {
+func styled(style theme.Style, s string) string {
 	return strings.Join(paragraph(style, s, 1<<20), "\n")
 }
 
@@ -79,37 +89,17 @@ func errorSheet(title string, err error) *sheet {
 	return &sheet{title: title, style: theme.Bad, text: strings.TrimSpace(styled(theme.Plain, err.Error()) + "\n\n" + styled(theme.Plain, advice.Of(err)))}
 }
 
-func (s *sheet) press(m *model, key tea.KeyMsg) tea.Cmd {
-	switch name := key.String(); name {
-	case "j", "down":
-		s.scroll++
-	case "k", "up":
-		s.scroll = max(0, s.scroll-1)
-	case "pgdown", " ":
-		s.scroll += m.height / 2
-	case "pgup":
-		s.scroll = max(0, s.scroll-m.height/2)
-	case "esc", "enter", "?":
-		m.show(nil)
-	default:
-		m.show(nil)
-		return m.dispatch(name)
-	}
-	return nil
+func (s *sheet) keys() []binding {
+	return append(s.moves(), binding{keys: "j/k", label: "scroll"}, binding{keys: "esc enter", label: "close", do: closeOverlay})
+}
+
+func (s *sheet) typed(m *model, key tea.KeyMsg) tea.Cmd {
+	m.show(nil)
+	return m.dispatch(key)
 }
 
 func (s *sheet) view(m *model) string {
-	lines, room := slices.Concat([]string{""}, wrap(s.text, m.dialogWidth()-2), []string{""}), m.height-5
-	s.long, s.scroll = len(lines) > room, min(s.scroll, max(0, len(lines)-room))
-	shown := lines[s.scroll:min(len(lines), s.scroll+room)]
-	if s.scroll+room < len(lines) {
-		shown[len(shown)-1] = theme.Dim.Render("↓ more")
-	}
-	return m.dialog(s.title, s.style, shown)
-}
-
-func (s *sheet) hints() []hint {
-	return []hint{{key: "j/k", label: "scroll", idle: !s.long}, {key: "esc", label: "close"}}
+	return m.dialog(s.title, s.style, slices.Concat([]string{""}, s.onto(wrap(s.text, m.dialogWidth()-2), m.height-7), []string{""}))
 }
 
 // picker chooses one row of a table.
@@ -119,66 +109,28 @@ type picker struct {
 	pick func(m *model, row int) tea.Cmd
 }
 
-func (p *picker) press(m *model, key tea.KeyMsg) tea.Cmd {
-	p.step(key.String())
-	switch key.String() {
-	case "enter":
-		m.show(nil)
-		return p.pick(m, p.selected)
-	case "esc", "q":
-		m.show(nil)
-	}
-	return nil
+func (p *picker) keys() []binding {
+	return append(p.moves(),
+		binding{keys: "enter", label: "choose", do: func(m *model) tea.Cmd { m.show(nil); return p.pick(m, p.selected) }},
+		binding{keys: "esc q", label: "close", do: closeOverlay},
+	)
 }
 
 func (p *picker) view(m *model) string {
-	p.focused = true
 	return m.dialog(p.title, theme.Accent, slices.Concat([]string{""}, p.lines(m.dialogWidth()-2, m.height-8), []string{""}))
 }
 
-func (p *picker) hints() []hint {
-	return []hint{{key: "j/k", label: "move"}, {key: "enter", label: "choose"}, {key: "esc", label: "close"}}
-}
-
-// prompt is one line of input in place of the status line.
-type prompt struct {
-	input   textinput.Model
-	changed func(m *model, value string)
-	entered func(m *model, value string) tea.Cmd
-}
-
-func newInput(value string) textinput.Model {
-	input := textinput.New()
-	input.Prompt, input.PlaceholderStyle, input.CompletionStyle = "", theme.Dim, theme.Dim
-	input.Cursor.SetMode(cursor.CursorStatic)
-	input.SetValue(value)
-	return input
-}
-
-func newPrompt(mark, value string, entered func(*model, string) tea.Cmd) *prompt {
-	p := &prompt{input: newInput(value), changed: func(*model, string) {}, entered: entered}
-	p.input.Prompt, p.input.PromptStyle = mark, theme.Key
-	p.input.Focus()
-	return p
-}
-
-func (p *prompt) press(m *model, key tea.KeyMsg) tea.Cmd {
-	switch key.Type {
-	case tea.KeyEnter:
-		m.show(nil)
-		return p.entered(m, strings.TrimSpace(p.input.Value()))
-	case tea.KeyEsc:
-		m.show(nil)
-		p.input.Reset()
-	default:
-		p.input, _ = p.input.Update(key)
+// commandLines wraps a command line between its words only, as a shell would take it.
+func commandLines(command string, width int) []string {
+	lines := []string{""}
+	for word := range strings.SplitSeq(text.Line(command), " ") {
+		if last := lines[len(lines)-1]; last != "" && len(last)+len(word) > width {
+			lines = append(lines, "  ")
+		}
+		lines[len(lines)-1] += word + " "
 	}
-	p.changed(m, text.Line(p.input.Value()))
-	return nil
-}
-
-func (p *prompt) view(*model) string { return p.input.View() }
-
-func (p *prompt) hints() []hint {
-	return []hint{{key: "enter", label: "done"}, {key: "esc", label: "clear"}}
+	for i, line := range lines {
+		lines[i] = theme.Dim.Render(strings.TrimRight(line, " "))
+	}
+	return lines
 }

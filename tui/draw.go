@@ -1,14 +1,16 @@
 package tui
 
 import (
-	"cmp"
+	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/charmbracelet/lipgloss"
 	"github.com/charmbracelet/x/ansi"
 
 	"flinkctl/internal/text"
+	"flinkctl/tui/plot"
 	"flinkctl/tui/theme"
 )
 
@@ -17,14 +19,18 @@ func fit(s string, width int) string {
 	if width <= 0 {
 		return ""
 	}
-	s = ansi.Truncate(s, width, "…")
-	return s + strings.Repeat(" ", width-ansi.StringWidth(s))
+	has := ansi.StringWidth(s)
+	if has > width {
+		s = ansi.Truncate(s, width, "…")
+		has = ansi.StringWidth(s)
+	}
+	return s + strings.Repeat(" ", max(width-has, 0))
 }
 
 func wrap(s string, width int) []string { return strings.Split(ansi.Wrap(s, max(width, 1), ""), "\n") }
 
 // paragraph wraps foreign text, and styles it line by line.
-func paragraph(style lipgloss.Style, s string, width int) []string {
+func paragraph(style theme.Style, s string, width int) []string {
 	lines := wrap(strings.ReplaceAll(text.Block(s), "\t", "  "), width)
 	for i, line := range lines {
 		lines[i] = style.Render(line)
@@ -32,12 +38,23 @@ func paragraph(style lipgloss.Style, s string, width int) []string {
 	return lines
 }
 
-// box frames lines in exactly width by height cells.
-func box(title string, border lipgloss.Style, width, height int, lines []string) string {
+// frame is a border, with what is written into it. The texts are safe and styled already.
+type frame struct {
+	border             theme.Style
+	title, aside, foot string // top left, top right and bottom right
+}
+
+// around frames lines in exactly width by height cells.
+func (f frame) around(width, height int, lines []string) []string {
 	inner := max(width-2, 0)
-	title = ansi.Truncate(" "+title+" ", inner, "… ")
-	rows := []string{border.Render("╭") + title + border.Render(strings.Repeat("─", max(0, inner-ansi.StringWidth(title)))+"╮")}
-	side := border.Render("│")
+	edge := func(corners, left, right string) string {
+		if left = ansi.Truncate(text.When(left != "", " "+left+" "), inner, "… "); right != "" {
+			right = ansi.Truncate(" "+right+" ", inner-ansi.StringWidth(left)-1, "… ")
+		}
+		rule := strings.Repeat("─", max(0, inner-ansi.StringWidth(left+right)))
+		return f.border.Render(corners[:len(corners)/2]) + left + f.border.Render(rule) + right + f.border.Render(corners[len(corners)/2:])
+	}
+	rows, side := []string{edge("╭╮", f.title, f.aside)}, f.border.Render("│")
 	for i := range max(height-2, 0) {
 		line := ""
 		if i < len(lines) {
@@ -45,8 +62,52 @@ func box(title string, border lipgloss.Style, width, height int, lines []string)
 		}
 		rows = append(rows, side+fit(line, inner)+side)
 	}
-	return strings.Join(append(rows, border.Render("╰"+strings.Repeat("─", inner)+"╯")), "\n")
+	return append(rows, edge("╰╯", "", f.foot))
 }
+
+func box(title string, border theme.Style, width, height int, lines []string) string {
+	return strings.Join(frame{border: border, title: title}.around(width, height, lines), "\n")
+}
+
+// beside joins two blocks line by line. The left one is padded to width.
+func beside(left []string, width int, right []string) []string {
+	lines := make([]string, max(len(left), len(right)))
+	copy(lines, left)
+	for i := range lines {
+		if lines[i] = fit(lines[i], width); i < len(right) {
+			lines[i] += right[i]
+		}
+	}
+	return lines
+}
+
+// notice is what a pane with nothing to show says.
+func notice(style theme.Style, why string, width int) []string {
+	return indented(append([]string{""}, paragraph(style, why, width-2)...))
+}
+
+const labelWidth = 12
+
+// fact is a labelled value, which wraps under itself.
+func fact(label string, value cell, width int) []string {
+	lines := paragraph(value.style, value.text, width-labelWidth-2)
+	for i := range lines {
+		lines[i], label = " "+theme.Dim.Render(fit(label, labelWidth))+lines[i], ""
+	}
+	return lines
+}
+
+// gauge shows how much of a limit is used, or nothing if there is none.
+func gauge(used, limit int64, width int) cell {
+	if limit <= 0 {
+		return dim("")
+	}
+	share := float64(used) / float64(limit)
+	filled, empty := plot.Gauge(share, width)
+	return cell{fmt.Sprintf("%s%s %4s", filled, empty, text.Percent(share)), theme.Load(share)}
+}
+
+func ago(moment time.Time) string { return text.Age(time.Since(moment)) + " ago" }
 
 func indented(lines []string) []string {
 	lines = slices.Clone(lines)
@@ -57,10 +118,10 @@ func indented(lines []string) []string {
 }
 
 // dialogWidth is the room for text inside a dialog.
-func (m *model) dialogWidth() int { return max(min(m.width-8, 68+(m.width-80)/4), 10) }
+func (m *model) dialogWidth() int { return max(min(m.width-6, 72+(m.width-80)/4), 10) }
 
-func (m *model) dialog(title string, style lipgloss.Style, lines []string) string {
-	return box(style.Bold(true).Render(text.Line(title)), style, m.dialogWidth()+4, min(len(lines)+2, m.height-2), indented(indented(lines)))
+func (m *model) dialog(title string, style theme.Style, lines []string) string {
+	return box(style.Bold(true).Render(text.Line(title)), style, m.dialogWidth()+4, min(len(lines)+2, m.height-3), indented(indented(lines)))
 }
 
 // centre draws front over the middle of back, which recedes.
@@ -82,73 +143,6 @@ func centre(back, front string, width int) string {
 		rows[i] = theme.Dim.Render(fit(before, left)) + patch[i-top] + gap + theme.Dim.Render(after)
 	}
 	return strings.Join(rows, "\n")
-}
-
-// column is a table's column. The one with no width takes the room that is left; those with a
-// need are left out of a narrower table.
-type column struct {
-	title       string
-	width, need int
-}
-
-type cell struct {
-	text  string
-	style lipgloss.Style
-}
-
-func plain(s string) cell { return cell{s, theme.Plain} }
-func dim(s string) cell   { return cell{s, theme.Dim} }
-
-// table is rows with one of them selected.
-type table struct {
-	columns  []column
-	count    int
-	row      func(int) []cell // called for the rows on screen only
-	selected int              // -1 for none
-	focused  bool
-}
-
-// step moves the selection if the key is one that does.
-func (t *table) step(key string) {
-	by := map[string]int{"j": 1, "down": 1, "k": -1, "up": -1, "pgdown": 10, "pgup": -10, "g": -t.count, "G": t.count}[key]
-	t.selected = max(min(t.selected+by, t.count-1), 0)
-}
-
-func (t *table) lines(width, height int) []string {
-	rest := width - 2
-	for _, c := range t.columns {
-		if c.need <= width && c.width > 0 {
-			rest -= c.width + 1
-		}
-	}
-	render := func(cells []cell, mark string, highlighted bool) string {
-		line := mark
-		for i, c := range t.columns {
-			if c.need > width {
-				continue
-			}
-			content := fit(text.Line(cells[i].text), cmp.Or(c.width, rest))
-			if !highlighted {
-				content = cells[i].style.Render(content)
-			}
-			line += content + " "
-		}
-		if highlighted {
-			return theme.Selected.Render(fit(line, width))
-		}
-		return line
-	}
-	header := make([]cell, len(t.columns))
-	for i, c := range t.columns {
-		header[i] = dim(c.title)
-	}
-	lines := []string{render(header, " ", false)}
-	room := max(height-1, 1)
-	first := min(max(t.selected-room/2, 0), max(t.count-room, 0))
-	for i := first; i < min(first+room, t.count); i++ {
-		lines = append(lines, render(t.row(i), text.Either(i == t.selected, "▸", " "), i == t.selected && t.focused))
-	}
-	return lines
 }
 
 func firstLine(err error) string {

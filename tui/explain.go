@@ -19,6 +19,7 @@ func (m *model) explain() tea.Cmd {
 	}
 	page := &sheet{title: "Why: " + name, style: theme.Accent, text: theme.Dim.Render("Asking YARN and Flink…")}
 	m.show(page)
+	m.echo(m.subjectCommand("why")...)
 	return async(func() effect {
 		if now, err := manager.Sessions.Get(ctx, subject.Session.ID); err == nil && subject.Job == nil {
 			subject = submit.Subject{Session: now}

@@ -2,276 +2,246 @@ package tui
 
 import (
 	"cmp"
-	"context"
-	"errors"
-	"maps"
 	"slices"
-	"strings"
+	"sync/atomic"
 	"time"
 
-	tea "github.com/charmbracelet/bubbletea"
-
-	"flinkctl/daemon"
 	"flinkctl/internal/flinkrest"
-	"flinkctl/internal/yarn"
+	"flinkctl/internal/poll"
+	"flinkctl/internal/text"
 	"flinkctl/session"
 	"flinkctl/submit"
 	"flinkctl/tui/theme"
 )
 
-const (
-	selectedInterval = 900 * time.Millisecond
-	slowInterval     = 5 * time.Second
-)
+// fleet is all that is known of the outside world.
+type fleet struct {
+	clusters map[string]*cluster
+	tenants  []session.Tenant
+	queues   []session.Queue
+	// changed means that the lists have to be filled again.
+	changed bool
 
-// schedule spaces the requests for one thing, and never has two under way.
-type schedule struct {
-	busy bool
-	last time.Time
+	defaultRef    string
+	propertiesRef string // the session that the properties file names
+
+	listed                bool
+	listErr, queuesErr    error
+	listHeard, queueHeard time.Time
+	listing, queueing     schedule
+	endedListed           time.Time
+	gate                  poll.Gate
+	ownSessions           *atomic.Pointer[[]session.Session] // of the latest listing, for the plugins' watch
 }
 
-func (s *schedule) due(interval time.Duration) bool {
-	if s.busy || time.Since(s.last) < interval {
-		return false
-	}
-	s.busy, s.last = true, time.Now()
-	return true
+func newFleet() fleet {
+	return fleet{clusters: map[string]*cluster{}, gate: make(poll.Gate, 32), changed: true, ownSessions: new(atomic.Pointer[[]session.Session])}
 }
 
 // cluster is the latest that is known of a session.
 type cluster struct {
 	session.Session
-	jobs     []submit.Job
+	jobs     []*jobRow
 	capacity flinkrest.Overview
-	heard    time.Time // when its JobManager last answered
-	silence  error
 	start    *task // if it is being, or was, started here
-	schedule schedule
+
+	rank      int // as of the last sorting
+	mine      bool
+	watched   bool      // it has been live while the UI was open
+	unlisted  bool      // the latest listing lacks it
+	reported  time.Time // when YARN was asked for what Session says
+	heard     time.Time // when its JobManager last answered
+	silence   error
+	wasSilent bool // at the last poll
+
+	schedule, locating, sizing schedule
 }
 
-// fleet is all that the screen shows of the outside world.
-type fleet struct {
-	clusters   map[string]*cluster
-	defaultRef string
-	rooms      []yarn.Room
-	listed     bool
-	listErr    error
-	listing    schedule
-	queues     schedule
-	detail     jobDetail
+// overdue is how long an answer may be outstanding before what is on screen counts as stale.
+const overdue = 3 * time.Second
+
+// silent reports whether a cluster that runs, or has run, cannot be asked for its jobs.
+func (c *cluster) silent() bool {
+	hasRun := c.State == session.Running || c.Rejoining || c.Attempt > 1 || !c.heard.IsZero()
+	return c.Live() && hasRun && (c.silence != nil || c.schedule.busy && time.Since(c.schedule.last) > overdue)
 }
 
-// jobDetail is what is fetched for the selected job alone.
-type jobDetail struct {
-	jobID       string
-	loaded      bool
-	vertices    []flinkrest.Vertex
-	checkpoints flinkrest.Checkpoints
-	failures    []flinkrest.Failure
-	schedule    schedule
+func (c *cluster) condition() string {
+	switch {
+	case !c.Live():
+		return c.State
+	case c.State == session.Running && c.silent():
+		return "SILENT"
+	case c.State == session.Running:
+		return c.State
+	case c.silent():
+		return "RECOVERING"
+	case c.Unborn && c.Reason != "" && time.Since(c.Started) > 10*time.Second:
+		return submit.Waiting
+	}
+	return "STARTING"
 }
 
-// machine is this machine's set-up.
-type machine struct {
-	flink    daemon.Installation
-	noFlink  bool
-	hadoop   bool
-	place    string
-	user     string
-	surveyed bool
-}
+// owner names another user, for a question about their cluster.
+func (c *cluster) owner() string { return text.When(!c.mine && c.User != "", " of "+c.User) }
 
-func (m *model) surveyMachine() tea.Cmd {
-	sessions := m.sessions
-	return async(func() effect {
-		flink, err := daemon.Find()
-		found := machine{flink: flink, noFlink: errors.Is(err, daemon.ErrNoFlink), hadoop: sessions.HasHadoop(), place: "local", user: sessions.User(), surveyed: true}
-		if client, err := sessions.YARN(); err == nil {
-			found.place = "YARN " + strings.Join(client.Addresses, ",")
-		} else if found.hadoop {
-			found.place = "YARN"
+func (c *cluster) liveJobs() (count int) {
+	for _, row := range c.jobs {
+		if row.live() {
+			count++
 		}
-		return func(m *model) tea.Cmd { m.machine = found; return nil }
-	})
+	}
+	return count
+}
+
+// jobRow is a job or, with no ID, stands for a cluster whose jobs are not known.
+type jobRow struct {
+	submit.Job
+	key    string // a job's id alone is not unique: Flink gives fixed ids to some
+	in     *cluster
+	seen   time.Time
+	missed time.Time // since when its JobManager answers without it
+	rank   int       // as of the last sorting
+
+	vitals    submit.Vitals
+	measured  bool
+	tries     int
+	restarted time.Time // when its count of restarts was seen to rise
+	rates     []float64
+	schedule  schedule
+}
+
+func rowKey(job submit.Job) string { return job.SessionID + "/" + job.ID }
+
+// job has the session's latest address.
+func (r *jobRow) job() submit.Job {
+	job := r.Job
+	job.Session = r.in.Session
+	return job
+}
+
+func (r *jobRow) live() bool { return r.ID != "" && r.Live() && r.in.Live() }
+
+func (r *jobRow) stale() bool {
+	return r.live() && (r.in.silent() || !r.missed.IsZero())
+}
+
+func (r *jobRow) condition() string {
+	switch {
+	case r.ID == "":
+		return r.in.condition()
+	case r.Live() && !r.in.Live(): // nobody can say how it ended
+		return session.Unknown
+	case r.stale():
+		return "STALE"
+	}
+	return r.Condition()
+}
+
+// The ranks of the natural order. It rests on the listing of jobs alone, which every row has.
+const (
+	failing = iota
+	held
+	well
+	over
+)
+
+func rankOf(condition string, ended time.Time) int {
+	switch condition {
+	case "RESTARTING", "FAILING", "SILENT":
+		return failing
+	case "FAILED":
+		if time.Since(ended) < time.Hour {
+			return failing
+		}
+		return over
+	case submit.Waiting, "STALE", "RECOVERING", "SUSPENDED":
+		return held
+	case "FINISHED", "CANCELED", "KILLED", session.Unknown:
+		return over
+	}
+	return well
 }
 
 func (f *fleet) adopt(s session.Session) *cluster {
 	if f.clusters[s.ID] == nil {
-		f.clusters[s.ID] = &cluster{Session: s}
+		f.clusters[s.ID], f.changed = &cluster{Session: s, watched: s.Live()}, true
 	}
 	return f.clusters[s.ID]
 }
 
-// ordered lists the sessions, live ones first.
-func (f *fleet) ordered() []*cluster {
-	return slices.SortedFunc(maps.Values(f.clusters), func(a, b *cluster) int {
-		return cmp.Or(liveFirst(a.Live(), b.Live()), a.Started.Compare(b.Started), cmp.Compare(a.ID, b.ID))
+// update takes in what YARN said of a session when it was asked at the given time.
+func (m *model) update(c *cluster, s session.Session, asked time.Time) {
+	if !c.Live() || asked.Before(c.reported) || c.starting() {
+		return
+	}
+	if s.State != c.State || s.URL != c.URL {
+		m.changed, c.schedule.last = true, time.Time{}
+	}
+	if c.Session, c.reported = s, asked; c.Live() {
+		return
+	}
+	c.Ended, c.silence, c.capacity = cmp.Or(c.Ended, time.Now()), nil, flinkrest.Overview{}
+	if c.mine && !m.tenancy.isStopping(c.ID) {
+		style, _ := theme.State(c.State)
+		m.sayLastingly(style, "%s has ended as %s. %s", c.Session, c.State, c.Reason)
+	}
+}
+
+func (c *cluster) starting() bool { return c.start != nil && !c.start.finished }
+
+// recoveryTime is how long a new JobManager gets to bring back a job that it does not list yet.
+const recoveryTime = 30 * time.Second
+
+// apply takes in a JobManager's answer. Without one, the jobs stay as they were last known.
+func (m *model) apply(c *cluster, seen sighting) {
+	if seen.err == nil && seen.State != session.Running && len(c.jobs) > 0 {
+		seen.err = flinkrest.ErrNoAddress
+	}
+	if !c.Live() {
+		return
+	}
+	m.changed = m.changed || (c.silence == nil) != (seen.err == nil) || c.heard.IsZero() && seen.State == session.Running
+	if c.silence = seen.err; seen.err != nil || seen.State != session.Running {
+		return
+	}
+	now, known := time.Now(), make(map[string]*jobRow, len(c.jobs))
+	for _, row := range c.jobs {
+		known[row.ID] = row
+	}
+	for _, job := range seen.jobs {
+		row := known[job.ID]
+		if row == nil {
+			row = c.add(job)
+		} else if c.mine && row.State != job.State && job.State == session.Failed {
+			m.sayLastingly(theme.Bad, "%s has failed in %s. w says why.", job, c.Name)
+		}
+		m.changed = m.changed || row.seen.IsZero() || row.State != job.State || row.Tasks != job.Tasks
+		row.Job, row.seen, row.missed = job, now, time.Time{}
+	}
+	before := len(c.jobs)
+	c.jobs = slices.DeleteFunc(c.jobs, func(row *jobRow) bool {
+		if row.seen.Equal(now) {
+			return false
+		}
+		row.missed = cmp.Or(row.missed, now)
+		return !row.Live() || now.Sub(row.missed) > recoveryTime
 	})
+	c.heard, m.changed = now, m.changed || len(c.jobs) < before
 }
 
-func liveFirst(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case a:
-		return -1
-	}
-	return 1
+func (c *cluster) add(job submit.Job) *jobRow {
+	c.jobs = append(c.jobs, &jobRow{Job: job, key: rowKey(job), in: c})
+	return c.jobs[len(c.jobs)-1]
 }
 
-// poll asks for whatever is due. Each answer comes by itself, so a hung JobManager delays no other.
-func (m *model) poll() tea.Cmd {
-	var cmds []tea.Cmd
-	if m.options.Open.Kind != session.Remote && m.listing.due(slowInterval) {
-		cmds = append(cmds, m.pollListing())
-	}
-	for _, c := range m.clusters {
-		interval := slowInterval
-		if c.ID == m.sessionID {
-			interval = selectedInterval
-		}
-		if c.Live() && (c.start == nil || c.start.finished) && c.schedule.due(interval) {
-			cmds = append(cmds, m.pollCluster(c.Session))
-		}
-	}
-	if c := m.selectedSession(); c != nil && c.Kind == session.YARN && m.queues.due(slowInterval) {
-		cmds = append(cmds, m.pollQueues())
-	}
-	if job, ok := m.selectedJob(); ok && job.Session.State == session.Running {
-		if m.detail.jobID != job.ID {
-			m.detail = jobDetail{jobID: job.ID}
-		}
-		if m.detail.schedule.due(flinkrest.CacheLife / 2) {
-			cmds = append(cmds, m.pollDetail(job))
-		}
-	}
-	return tea.Batch(cmds...)
-}
+const maxRates = 12
 
-// refresh has the next poll ask about a session whatever its schedule says.
-func (m *model) refresh(id string) tea.Cmd {
-	if c := m.clusters[id]; c != nil {
-		c.schedule.last = time.Time{}
+func (r *jobRow) record(v submit.Vitals) {
+	if before := r.vitals.Restarts; before != nil && v.Restarts != nil && *v.Restarts > *before {
+		r.restarted = time.Now()
 	}
-	return m.poll()
-}
-
-func (m *model) pollListing() tea.Cmd {
-	ctx, sessions := m.polling, m.sessions
-	return async(func() effect {
-		listed, err := sessions.List(ctx, session.Filter{})
-		chosen, _ := sessions.Default()
-		return func(m *model) tea.Cmd {
-			m.listing.busy, m.listed, m.listErr, m.defaultRef = false, true, err, chosen.Ref
-			for _, s := range listed { // a session that is missing learns of its end from its own poll
-				m.adopt(s)
-			}
-			m.keepSelection()
-			return m.poll()
-		}
-	})
-}
-
-func (m *model) pollQueues() tea.Cmd {
-	ctx, sessions := m.polling, m.sessions
-	return async(func() effect {
-		var rooms []yarn.Room
-		if client, err := sessions.YARN(); err == nil {
-			rooms, _ = client.Rooms(ctx)
-		}
-		return func(m *model) tea.Cmd { m.queues.busy, m.rooms = false, rooms; return nil }
-	})
-}
-
-// sighting is one poll of a session.
-type sighting struct {
-	session.Session
-	jobs     []submit.Job
-	capacity flinkrest.Overview
-	err      error
-}
-
-func look(ctx context.Context, sessions *session.Manager, s session.Session) sighting {
-	// Asking where it runs comes first, since another cluster may have taken over a dead one's port.
-	now, err := sessions.Get(ctx, s.ID)
-	if errors.Is(err, session.ErrUnknown) {
-		now, now.Name = session.Forgotten(s.ID), s.Name
-	} else if err != nil {
-		now = s
+	if r.vitals, r.measured = v, true; v.Throughput != nil {
+		r.rates = append(r.rates[max(0, len(r.rates)-maxRates+1):], *v.Throughput)
 	}
-	seen := sighting{Session: now}
-	if seen.jobs, seen.err = submit.Of(ctx, now); seen.err == nil && now.State == session.Running {
-		seen.capacity, seen.err = now.Client().Overview(ctx)
-	}
-	return seen
-}
-
-func (m *model) pollCluster(s session.Session) tea.Cmd {
-	ctx, jobs, tenancy := m.polling, m.jobs, m.tenancy
-	return async(func() effect {
-		seen := look(ctx, jobs.Sessions, s)
-		tenancy.saw(s.ID, seen.jobs)
-		return func(m *model) tea.Cmd { return m.apply(seen) }
-	})
-}
-
-func (m *model) apply(seen sighting) tea.Cmd {
-	c := m.adopt(seen.Session)
-	wasLive, hadJobs := c.Live(), len(c.jobs)
-	c.schedule.busy = false
-	if !wasLive {
-		return nil
-	}
-	c.Session, c.silence = seen.Session, seen.err
-	switch {
-	case !c.Live():
-		m.ended(c)
-		if !m.tenancy.isStopping(c.ID) {
-			m.sayLastingly(theme.Bad, "%s has ended as %s. %s", c.Session, c.State, c.Reason)
-		}
-	case seen.err == nil:
-		c.jobs, c.capacity, c.heard = seen.jobs, seen.capacity, time.Now()
-		slices.SortStableFunc(c.jobs, func(a, b submit.Job) int { return liveFirst(a.Live(), b.Live()) })
-	}
-	if c.ID != m.sessionID || len(c.jobs) == hadJobs {
-		return nil
-	}
-	if !m.steered {
-		m.focus = jobsPane
-	}
-	m.keepSelection()
-	return m.poll()
-}
-
-// ended keeps a dead session's jobs on screen, without claiming that they still run.
-func (m *model) ended(c *cluster) {
-	c.silence, c.capacity = nil, flinkrest.Overview{}
-	for i := range c.jobs {
-		job := &c.jobs[i]
-		if job.Session = c.Session; job.Live() {
-			job.State, job.Ended, job.Tasks.Running = session.Unknown, time.Now(), 0
-		}
-	}
-}
-
-func (m *model) pollDetail(job submit.Job) tea.Cmd {
-	ctx, jobs := m.polling, m.jobs
-	return async(func() effect {
-		client := job.Session.Client()
-		vertices, err := client.Vertices(ctx, job.ID)
-		var checkpoints flinkrest.Checkpoints
-		if job.Initialised() {
-			checkpoints, _ = client.Checkpoints(ctx, job.ID)
-		}
-		failures, _ := client.Failures(ctx, job.ID)
-		jobs.Observe(ctx, []submit.Job{job})
-		return func(m *model) tea.Cmd {
-			if d := &m.detail; d.jobID == job.ID {
-				if d.schedule.busy = false; err == nil {
-					d.loaded, d.vertices, d.checkpoints, d.failures = true, vertices, checkpoints, failures
-				}
-			}
-			return nil
-		}
-	})
 }

@@ -2,12 +2,13 @@ package tui
 
 import (
 	"cmp"
-	"path/filepath"
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/charmbracelet/bubbles/textinput"
 	tea "github.com/charmbracelet/bubbletea"
+	"github.com/charmbracelet/x/ansi"
 
 	"flinkctl/internal/advice"
 	"flinkctl/internal/text"
@@ -21,6 +22,7 @@ type field struct {
 	fallback string // the value if it is left empty
 	complete func(typed string) []string
 	choices  []string
+	edited   bool // by the user
 
 	switchLabel string
 	on          bool
@@ -63,13 +65,14 @@ func (f *field) tab() bool {
 			common = common[:len(common)-1]
 		}
 	}
-	if common = strings.ToValidUTF8(common, ""); len(common) > len(typed) {
+	if common = strings.ToValidUTF8(common, ""); typed != "" && len(common) > len(typed) && !slices.Contains(f.choices, typed) {
 		f.input.SetValue(common)
 		f.suggest()
 	} else {
 		f.input.SetValue(f.choices[(slices.Index(f.choices, typed)+1)%len(f.choices)])
 	}
 	f.input.CursorEnd()
+	f.edited = true
 	return true
 }
 
@@ -80,24 +83,32 @@ type form struct {
 	current int
 	submit  func(m *model) (tea.Cmd, error)
 	problem error
+
+	changed  effect          // after each edit
+	command  func() []string // the command line that does the same; may be nil
+	notes    []cell          // what would come of it
+	noteRoom int             // the lines that are kept for them
 }
 
 func (m *model) openForm(title string, fields []*field, submit func(m *model) (tea.Cmd, error)) *form {
-	f := &form{title: title, fields: fields, submit: submit}
+	f := &form{title: title, fields: fields, submit: submit, changed: func(*model) tea.Cmd { return nil }}
 	f.goTo(0)
 	m.show(f)
 	return f
 }
 
 // reopen brings a form back with what was typed, and with why it did not work.
-func (f *form) reopen(m *model, err error) {
-	if m.overlay != nil {
-		m.complain(f.title, err)
-		return
+func (f *form) reopen(err error) effect {
+	return func(m *model) tea.Cmd {
+		if m.quitting = false; !m.free() {
+			m.complain(f.title, err)
+			return nil
+		}
+		f.problem = err
+		m.say(theme.Bad, "%s", firstLine(err))
+		m.show(f)
+		return nil
 	}
-	f.problem = err
-	m.say(theme.Bad, "%s", firstLine(err))
-	m.show(f)
 }
 
 func (f *form) goTo(i int) {
@@ -107,41 +118,44 @@ func (f *form) goTo(i int) {
 	f.fields[f.current].suggest()
 }
 
-func (f *form) press(m *model, key tea.KeyMsg) tea.Cmd {
-	current := f.fields[f.current]
-	switch key.String() {
-	case "esc":
-		m.show(nil)
-	case "enter":
-		cmd, err := f.submit(m)
-		if f.problem = err; err == nil && m.overlay == f {
-			m.show(nil)
-		}
-		return cmd
-	case "tab":
-		if !current.tab() {
-			f.goTo(f.current + 1)
-		}
-	case "down":
-		f.goTo(f.current + 1)
-	case "up", "shift+tab":
-		f.goTo(f.current - 1)
-	default:
-		if current.switchLabel != "" {
-			current.on = current.on != (key.String() == " ")
-			break
-		}
-		current.input, _ = current.input.Update(key)
-		current.suggest()
+func (f *form) keys() []binding {
+	stepping := func(by int) effect { return func(*model) tea.Cmd { f.goTo(f.current + by); return nil } }
+	return []binding{
+		{keys: "enter", label: "go", help: "submit the form, from any field", do: func(m *model) tea.Cmd {
+			cmd, err := f.submit(m)
+			if f.problem = err; err == nil && m.overlay == f {
+				m.show(nil)
+			}
+			return cmd
+		}},
+		{keys: "down", as: "↑/↓", label: "field", help: "go to the next field", do: stepping(1)},
+		{keys: "up shift+tab", help: "go to the previous field", do: stepping(-1)},
+		{keys: "tab", label: "complete", help: "complete a path, a queue or a recent entry", do: func(m *model) tea.Cmd {
+			if !f.fields[f.current].tab() {
+				f.goTo(f.current + 1)
+			}
+			return f.changed(m)
+		}},
+		{keys: "space", label: "switch", help: "turn a switch on or off"},
+		{keys: "esc", label: "close", help: "close the form", do: closeOverlay},
 	}
-	return nil
 }
 
-const (
-	formLabelWidth = 14
-	shownChoices   = 3
-)
+func (f *form) typed(m *model, key tea.KeyMsg) tea.Cmd {
+	current := f.fields[f.current]
+	if f.problem = nil; current.switchLabel != "" {
+		current.on = current.on != (key.Type == tea.KeySpace)
+	} else {
+		current.input, _ = current.input.Update(key)
+		current.edited = true
+		current.suggest()
+	}
+	return f.changed(m)
+}
 
+const formLabelWidth = 14
+
+// view keeps lines for all that comes and goes, so that the fields stay where they are.
 func (f *form) view(m *model) string {
 	width := m.dialogWidth() - 2
 	lines := []string{""}
@@ -151,42 +165,66 @@ func (f *form) view(m *model) string {
 			label = theme.Key.Render(label)
 		}
 		field.input.Width = width - formLabelWidth - 1
+		field.input.SetCursor(field.input.Position()) // scrolls a long value, now that the width is known
 		value := field.input.View()
 		if field.switchLabel != "" {
 			value = text.Either(field.on, "[x] ", "[ ] ") + theme.Dim.Render(field.switchLabel)
 		}
 		lines = append(lines, label+value)
 	}
-	// The choices have lines of their own, so that the fields stay where they are.
-	if slices.ContainsFunc(f.fields, func(f *field) bool { return f.complete != nil }) && f.problem == nil {
-		lines = append(append(lines, ""), f.fields[f.current].choiceLines()...)
-	}
-	if f.problem != nil {
-		lines = slices.Concat(lines, []string{""}, paragraph(theme.Bad, f.problem.Error(), width))
+	if lines = append(lines, ""); f.problem != nil {
+		lines = append(lines, paragraph(theme.Bad, f.problem.Error(), width)...)
 		if next := advice.Of(f.problem); next != "" {
 			lines = append(lines, paragraph(theme.Plain, next, width)...)
 		}
+		return m.dialog(f.title, theme.Accent, append(lines, ""))
 	}
-	return m.dialog(f.title, theme.Accent, append(lines, ""))
+	if slices.ContainsFunc(f.fields, func(f *field) bool { return f.complete != nil }) {
+		lines = append(lines, f.fields[f.current].choiceLines(width, 3-2*count(f.noteRoom > 0))...)
+	}
+	var notes []string
+	for _, note := range f.notes {
+		notes = append(notes, paragraph(note.style, note.text, width)...)
+	}
+	if lines = append(lines, exactly(f.noteRoom, notes)...); f.command != nil {
+		lines = append(lines, exactly(3, commandLines(m.commandLine(f.command()...), width))...)
+	}
+	return m.dialog(f.title, theme.Accent, lines)
 }
 
-func (f *field) choiceLines() []string {
-	lines := make([]string, shownChoices)
-	first := max(0, slices.Index(f.choices, f.input.Value())-shownChoices+1)
-	for i, choice := range f.choices[first:min(len(f.choices), first+shownChoices)] {
-		dir, name := filepath.Split(strings.TrimSuffix(choice, "/"))
-		if len(dir) > 24 {
-			dir = "…/"
+// exactly pads lines, or cuts them and says so.
+func exactly(count int, lines []string) []string {
+	if len(lines) > count && count > 0 {
+		lines[count-1] += " …"
+	}
+	return append(lines, make([]string, count)...)[:count]
+}
+
+// choiceLines has a choice on each line or, with one line only, all in a row.
+func (f *field) choiceLines(width, room int) (lines []string) {
+	shown := f.choices[max(0, slices.Index(f.choices, f.input.Value())-room+1):]
+	if room == 1 && len(shown) > 0 {
+		shown = []string{strings.Join(shown, "  ")}
+	}
+	for i, choice := range shown[:min(len(shown), room)] {
+		choice = text.Line(choice)
+		if excess := ansi.StringWidth(choice) - (width - formLabelWidth); excess > 0 && room > 1 { // a path's end tells most
+			choice = ansi.TruncateLeft(choice, excess+1, "…")
 		}
-		label := text.When(i == 0, "Tab: "+text.Count(len(f.choices), "choice"))
-		lines[i] = theme.Dim.Render(fit(label, formLabelWidth+2)+text.Line(dir)) + text.Line(name+text.When(strings.HasSuffix(choice, "/"), "/"))
+		lines = append(lines, theme.Dim.Render(fit(text.When(i == 0, fmt.Sprint("Tab: ", len(f.choices))), formLabelWidth))+theme.Accent.Render(choice))
 	}
-	return lines
+	return exactly(room, lines)
 }
 
-func (f *form) hints() []hint {
-	return []hint{
-		{key: "enter", label: "go"}, {key: "↑/↓", label: "field"}, {key: "tab", label: "complete"},
-		{key: "space", label: "switch", idle: f.fields[f.current].switchLabel == ""}, {key: "esc", label: "close"},
-	}
+func startingWith(typed string, choices []string) []string {
+	return slices.DeleteFunc(choices, func(choice string) bool { return choice == "" || !strings.HasPrefix(choice, typed) })
+}
+
+// distinct keeps the first of each.
+func distinct(choices []string) []string {
+	seen := map[string]bool{}
+	return slices.DeleteFunc(choices, func(choice string) bool {
+		defer func() { seen[choice] = true }()
+		return seen[choice]
+	})
 }

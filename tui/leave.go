@@ -33,6 +33,7 @@ type Departure struct {
 	Stopped, Kept []session.Session
 	Parked        submit.Parked
 	Removed       []session.Leftover
+	Context       string // to open the UI in next, if the user asked for one
 }
 
 func (d *Departure) merge(other Departure) {
@@ -59,7 +60,8 @@ func (d *Departure) carryOut(ctx context.Context, jobs *submit.Manager, s sessio
 }
 
 // quit lets changes that are under way finish first. Pressed again, it gives them up.
-func (m *model) quit() tea.Cmd {
+func (m *model) quit(nextContext string) tea.Cmd {
+	m.nextContext = nextContext
 	for _, t := range m.tasks.running() {
 		if t.doomed || m.quitting {
 			t.cancel(errWithdrawn)
@@ -141,6 +143,9 @@ func (m *model) leave(ctx context.Context, report progress.Func) (Departure, err
 	m.tasks.group.Wait()
 
 	departure := m.tenancy.done
+	if m.farewell != nil {
+		departure.Context = m.nextContext
+	}
 	var failures error
 	for _, seen := range lookAtAll(ctx, m.sessions, m.tenancy.sessions()) {
 		if !seen.Live() {

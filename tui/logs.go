@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
-	"github.com/charmbracelet/lipgloss"
 	"github.com/charmbracelet/x/ansi"
 
 	"flinkctl/internal/text"
@@ -31,6 +30,8 @@ const (
 	severe
 )
 
+func (l level) style() theme.Style { return []theme.Style{theme.Plain, theme.Busy, theme.Bad}[l] }
+
 type logLine struct {
 	text  string
 	level level // a stack trace has that of the line before it
@@ -47,8 +48,11 @@ func parseLogLine(raw []byte, before level) logLine {
 	return line
 }
 
+// logView shows a log or, if dumped names a JVM, its threads.
 type logView struct {
 	session session.Session
+	dumped  string
+	command string
 	query   session.LogQuery
 	stop    context.CancelFunc
 	reading int // tells the current query's batches from an earlier one's
@@ -61,7 +65,6 @@ type logView struct {
 	top, left int // the first visible line among those shown, and column
 	following bool
 	search    string
-	typing    *prompt
 	remark    string
 }
 
@@ -81,6 +84,7 @@ func (v *logView) read(m *model) tea.Cmd {
 	v.close()
 	ctx, stop := context.WithCancel(m.polling)
 	v.reading++
+	v.command = m.commandLine(slices.Concat([]string{"logs", "-f", "-c", v.query.Container, "--file", v.query.File}, targetFlag(v.session))...)
 	v.stop, v.lines, v.loaded, v.problem, v.following = stop, nil, false, nil, true
 	sessions, send, s, query, reading := m.sessions, m.send, v.session, v.query, v.reading
 	deliver := func(batch []logLine, err error) effect {
@@ -150,51 +154,43 @@ func (v *logView) find(start, direction int) {
 	v.jump(start, direction, func(line logLine) bool { return strings.Contains(strings.ToLower(line.text), needle) }, "No more matches.")
 }
 
-func (v *logView) press(m *model, key tea.KeyMsg) tea.Cmd {
-	if v.remark = ""; v.typing != nil {
-		v.typing.input, _ = v.typing.input.Update(key)
-		if key.Type == tea.KeyEnter {
-			v.search = v.typing.input.Value()
-			v.find(0, 1)
-		}
-		if key.Type == tea.KeyEnter || key.Type == tea.KeyEsc {
-			v.typing = nil
-		}
+func (v *logView) keys() []binding {
+	doing := func(change func()) effect { return func(*model) tea.Cmd { v.remark = ""; change(); return nil } }
+	scroll := func(_ *model, by int) tea.Cmd {
+		v.top, v.following, v.remark = max(v.top+by, 0), by == farthest, ""
 		return nil
 	}
-	page := m.height - 6
-	if by, scrolls := map[string]int{"j": 1, "down": 1, "k": -1, "up": -1, "pgdown": page, " ": page, "pgup": -page, "g": -maxLogLines * 2, "home": -maxLogLines * 2}[key.String()]; scrolls {
-		v.top, v.following = max(v.top+by, 0), false
+	all := append(moves(scroll),
+		binding{keys: "/", label: "search", help: "search the text", do: func(m *model) tea.Cmd {
+			m.openPrompt("/", "").entered = func(m *model, value string) tea.Cmd { return doing(func() { v.search = value; v.find(0, 1) })(m) }
+			return nil
+		}},
+		binding{keys: "n", as: "n/N", label: text.When(v.search != "", "next"), help: "go to the next match", do: doing(func() { v.find(v.top+1, 1) })},
+		binding{keys: "N", help: "go to the previous match", do: doing(func() { v.find(v.top-1, -1) })},
+	)
+	if v.dumped == "" {
+		all = append(all,
+			binding{keys: "f", label: "follow", help: "follow new lines, or stop", do: doing(func() { v.following = !v.following })},
+			binding{keys: "v", label: "level", help: "show only warnings, only errors, or all", do: doing(func() { v.least, v.following = (v.least+1)%(severe+1), true })},
+			binding{keys: "e", label: "first error", help: "go to the first error", do: doing(func() {
+				v.jump(0, 1, func(line logLine) bool { return line.level == severe || javaException.MatchString(line.text) }, "No errors.")
+			})},
+			binding{keys: "t", label: "JM/TM", help: "switch to the TaskManagers, or back", do: func(m *model) tea.Cmd {
+				v.query.Container = text.Either(v.query.Container == session.JobManagerLogs, session.TaskManagerLogs, session.JobManagerLogs)
+				return v.read(m)
+			}},
+			binding{keys: "o", label: "log/out", help: "switch to stdout, or back", do: func(m *model) tea.Cmd {
+				v.query.File = text.Either(v.query.File == "log", "out", "log")
+				return v.read(m)
+			}},
+		)
 	}
-	switch key.String() {
-	case "esc", "q":
-		m.show(nil)
-	case "right":
-		v.left = min(v.left+24, maxLogColumns)
-	case "left":
-		v.left = max(v.left-24, 0)
-	case "G", "end":
-		v.following = true
-	case "f":
-		v.following = !v.following
-	case "/":
-		v.typing = newPrompt("/", "", nil)
-	case "n":
-		v.find(v.top+1, 1)
-	case "N":
-		v.find(v.top-1, -1)
-	case "v":
-		v.least, v.following = (v.least+1)%(severe+1), true
-	case "e":
-		v.jump(0, 1, func(line logLine) bool { return line.level == severe || javaException.MatchString(line.text) }, "No errors.")
-	case "t":
-		v.query.Container = text.Either(v.query.Container == session.JobManagerLogs, session.TaskManagerLogs, session.JobManagerLogs)
-		return v.read(m)
-	case "o":
-		v.query.File = map[string]string{"log": "out", "out": "log"}[v.query.File]
-		return v.read(m)
-	}
-	return nil
+	return append(all,
+		binding{keys: "space", do: func(m *model) tea.Cmd { return scroll(m, m.height-6) }},
+		binding{keys: "right", as: "←/→", label: "pan", help: "pan to the right", do: doing(func() { v.left = min(v.left+24, maxLogColumns) })},
+		binding{keys: "left", help: "pan to the left", do: doing(func() { v.left = max(v.left-24, 0) })},
+		binding{keys: "esc q", label: "back", help: "go back", do: closeOverlay},
+	)
 }
 
 var javaException = regexp.MustCompile(`^[a-z][\w.]+\.\w*(Exception|Error)\b`)
@@ -211,19 +207,22 @@ func (v *logView) view(m *model) string {
 	for _, line := range lines[v.top:min(len(lines), v.top+room)] {
 		visible := padding.ReplaceAllString(line.text, "$1$2 ")
 		visible = ansi.Cut(visible, v.left, v.left+m.width)
-		rows = append(rows, v.highlight(visible, []lipgloss.Style{theme.Plain, theme.Busy, theme.Bad}[line.level]))
+		rows = append(rows, v.highlight(visible, line.level.style()))
 	}
 	switch {
 	case v.problem != nil && len(lines) == 0:
 		rows = indented(paragraph(theme.Bad, "\n"+v.problem.Error(), m.width-4))
 	case len(lines) == 0:
-		rows = []string{"", " " + theme.Dim.Render(text.Either(v.loaded, "Nothing here.", "Fetching the log…"))}
+		rows = []string{"", " " + theme.Dim.Render(text.Either(v.loaded, "Nothing here.", "Fetching…"))}
 	}
 	title := theme.Strong.Render("Logs") + " " + text.Line(v.session.Name) + " " + theme.Dim.Render(v.query.Container+"."+v.query.File)
+	if v.dumped != "" {
+		title = theme.Strong.Render("Threads") + " " + text.Line(v.session.Name) + " " + dim(v.dumped).String()
+	}
 	return box(title, theme.Accent, m.width, m.height-3, rows)
 }
 
-func (v *logView) highlight(line string, style lipgloss.Style) string {
+func (v *logView) highlight(line string, style theme.Style) string {
 	if v.search == "" {
 		return style.Render(line)
 	}
@@ -235,23 +234,19 @@ func (v *logView) highlight(line string, style lipgloss.Style) string {
 }
 
 func (v *logView) status() string {
-	if v.typing != nil {
-		return v.typing.input.View()
-	}
 	count := len(v.shown())
-	parts := []string{fmt.Sprintf("line %d of %d", min(v.top+1, count), count), []string{"all levels", "warnings and errors", "errors only"}[v.least]}
+	parts := []string{fmt.Sprintf("line %d of %d", min(v.top+1, count), count)}
+	if v.least != anyLevel {
+		parts = append(parts, text.Either(v.least == warning, "warnings and errors", "errors only"))
+	}
 	if len(v.lines) >= maxLogLines {
 		parts[0] += " (the last of more)"
 	}
-	if v.following && v.session.Live() {
+	if v.following && v.session.Live() && v.dumped == "" {
 		parts = append(parts, "following")
 	}
-	return theme.Dim.Render(strings.Join(parts, " · ")) + "  " + theme.Busy.Render(v.remark)
-}
-
-func (v *logView) hints() []hint {
-	return []hint{
-		{key: "f", label: "follow"}, {key: "/", label: "search"}, {key: "v", label: "level"}, {key: "e", label: "first error"},
-		{key: "t", label: "JM/TM"}, {key: "o", label: "log/out"}, {key: "n/N", label: "next", idle: v.search == ""}, {key: "←/→", label: "pan"}, {key: "esc", label: "back"},
+	if v.problem != nil && count > 0 {
+		return cell{"No more is coming: " + firstLine(v.problem), theme.Bad}.String()
 	}
+	return strings.Join(parts, " · ") + "  " + text.Either(v.remark != "", theme.Busy.Render(v.remark), dim(v.command).String())
 }

@@ -2,6 +2,8 @@ package tui
 
 import (
 	"context"
+	"io"
+	"sync"
 	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
@@ -16,11 +18,51 @@ type effect func(*model) tea.Cmd
 
 func async(work func() effect) tea.Cmd { return func() tea.Msg { return work() } }
 
+// inbox gathers the answers to polls, so that thousands of them cost a few frames and not one each.
+type inbox struct {
+	mu      sync.Mutex
+	effects []effect
+}
+
+// inBackground is async for a poll. Its answer waits a moment for company, longer in a larger fleet.
+func (m *model) inBackground(work func(ctx context.Context) effect) tea.Cmd {
+	box, ctx, wait := m.inbox, m.polling, 15*time.Millisecond+time.Duration(len(m.clusters))*200*time.Microsecond
+	return func() tea.Msg {
+		answer := work(ctx)
+		box.mu.Lock()
+		box.effects = append(box.effects, answer)
+		first := len(box.effects) == 1
+		box.mu.Unlock()
+		if !first {
+			return nil
+		}
+		time.Sleep(wait)
+		return effect((*model).openInbox)
+	}
+}
+
+func (m *model) openInbox() tea.Cmd {
+	m.inbox.mu.Lock()
+	effects := m.inbox.effects
+	m.inbox.effects = nil
+	m.inbox.mu.Unlock()
+	cmds := make([]tea.Cmd, len(effects))
+	for i, e := range effects {
+		cmds[i] = e(m)
+	}
+	m.settle()
+	return tea.Batch(append(cmds, m.poll())...)
+}
+
 // overlay is a form, a question or a page, which gets the keys while it is open.
 type overlay interface {
-	press(m *model, key tea.KeyMsg) tea.Cmd
+	keys() []binding
 	view(m *model) string
-	hints() []hint
+}
+
+// typist is an overlay that takes the keys which it has not bound.
+type typist interface {
+	typed(m *model, key tea.KeyMsg) tea.Cmd
 }
 
 // screen is an overlay that takes the place of all panes, and has its own status line.
@@ -29,48 +71,48 @@ type screen interface {
 	status() string
 }
 
-type pane int
-
-const (
-	sessionsPane pane = iota
-	jobsPane
-)
-
 type model struct {
 	options  Options
 	jobs     *submit.Manager
 	sessions *session.Manager
 	polling  context.Context // ends with the screen
 	send     func(effect)
+	inbox    *inbox
+	terminal io.Writer
 
 	fleet
+	pages
+	detail  detail
 	machine machine
 	tasks   *tasks
 	tenancy *tenancy
 
-	width, height    int
-	focus            pane
-	sessionID, jobID string // the selection
-	// steered means that the user has moved the focus, so that arriving jobs no longer take it.
-	steered bool
-	filter  [2]string // by pane
-	overlay overlay
-	message message
+	width, height int
+	zones         []zone
+	mouseOff      bool
+	inputs        int // keys and clicks so far
+	overlay       overlay
+	prompt        *prompt
+	message       message
+	echoed        message // the command line that does what was last done
 
 	quitting     bool
+	nextContext  string
 	farewell     *farewell // nil unless the user chose to leave
 	startFailure error
 }
 
 func newModel(polling, work context.Context, options Options) *model {
 	m := &model{
-		options: options, jobs: options.Jobs, sessions: options.Jobs.Sessions, polling: polling,
-		fleet: fleet{clusters: map[string]*cluster{}}, tasks: newTasks(work), tenancy: newTenancy(), width: 80, height: 24,
+		options: options, jobs: options.Jobs, sessions: options.Jobs.Sessions, polling: polling, inbox: &inbox{}, terminal: io.Discard,
+		fleet: newFleet(), tasks: newTasks(work), tenancy: newTenancy(), width: 80, height: 24,
 	}
+	m.openPages()
 	if options.Open.ID != "" {
-		m.adopt(options.Open)
-		m.sessionID = options.Open.ID
+		m.scope, m.sessionList.cursor, m.listed = m.adopt(options.Open), options.Open.ID, options.Open.Kind == session.Remote
+		m.scope.mine = options.Open.Kind != session.YARN || options.Open.User == m.sessions.User()
 	}
+	m.settle()
 	return m
 }
 
@@ -79,8 +121,9 @@ type tick struct{}
 func (m *model) Init() tea.Cmd {
 	if m.options.Start != nil {
 		m.startPlanned(m.options.Start, true)
+		m.settle()
 	}
-	return tea.Batch(m.surveyMachine(), func() tea.Msg { return tick{} })
+	return tea.Batch(m.surveyMachine(), m.feedPlugins(), m.hearPlugins(), func() tea.Msg { return tick{} })
 }
 
 func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
@@ -89,9 +132,16 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case tea.WindowSizeMsg:
 		if msg.Width > 0 && msg.Height > 0 {
 			m.width, m.height = msg.Width, msg.Height
+			m.resetColumns()
 		}
 	case tea.KeyMsg:
-		cmd = m.pressAll(msg)
+		cmd = tea.Batch(m.pollOnceStill(), m.pressAll(msg))
+	case tea.MouseMsg:
+		if msg.Action == tea.MouseActionPress {
+			cmd = tea.Batch(m.pollOnceStill(), m.point(msg))
+		}
+	case tea.ResumeMsg:
+		cmd = m.applyMouse()
 	case effect:
 		cmd = msg(m)
 	case tick:
@@ -101,18 +151,28 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		}
 		cmd = tea.Batch(m.poll(), tea.Tick(interval, func(time.Time) tea.Msg { return tick{} }))
 	}
-	m.keepSelection()
+	m.settle()
 	return m, cmd
+}
+
+// pollOnceStill fetches what has come into view, but not every row that a held key passes.
+func (m *model) pollOnceStill() tea.Cmd {
+	m.inputs++
+	inputs := m.inputs
+	return tea.Tick(80*time.Millisecond, func(time.Time) tea.Msg {
+		return effect(func(m *model) tea.Cmd {
+			if m.inputs != inputs {
+				return nil
+			}
+			return m.poll()
+		})
+	})
 }
 
 // pressAll splits keys that arrived together, as they do over a slow link. Pasted text is never taken for keys.
 func (m *model) pressAll(keys tea.KeyMsg) tea.Cmd {
-	if keys.Paste {
-		switch m.overlay.(type) {
-		case *form, *prompt:
-		default:
-			return nil
-		}
+	if _, inForm := m.overlay.(*form); keys.Paste && !inForm && m.prompt == nil {
+		return nil
 	}
 	if keys.Type != tea.KeyRunes || keys.Paste {
 		return m.press(keys)
@@ -131,14 +191,11 @@ func (m *model) press(key tea.KeyMsg) tea.Cmd {
 	if key.Type == tea.KeyCtrlJ { // Enter, as some terminals send it
 		key.Type = tea.KeyEnter
 	}
-	m.keepSelection()
+	m.settle()
 	if _, asking := m.overlay.(*question); key.Type == tea.KeyCtrlC && !asking {
 		m.show(nil)
 	}
-	if m.overlay != nil {
-		return m.overlay.press(m, key)
-	}
-	return m.dispatch(key.String())
+	return m.dispatch(key)
 }
 
 // show opens an overlay in place of the current one, or with nil closes that.
@@ -146,5 +203,18 @@ func (m *model) show(o overlay) {
 	if closer, ok := m.overlay.(interface{ close() }); ok {
 		closer.close()
 	}
-	m.overlay = o
+	m.overlay, m.prompt = o, nil
+}
+
+// free reports whether the keys go to the main screen.
+func (m *model) free() bool { return m.overlay == nil && m.prompt == nil }
+
+// offer shows an overlay that took a while to prepare, unless another is open, whose keys it would get.
+func offer(o overlay) effect {
+	return func(m *model) tea.Cmd {
+		if m.free() {
+			m.show(o)
+		}
+		return nil
+	}
 }

@@ -21,23 +21,25 @@ import (
 
 // restoreJob offers the snapshots of the selected job if that has ended, and else first asks which job.
 func (m *model) restoreJob() tea.Cmd {
-	job, selected := m.selectedJob()
-	ended := selected && m.focus == jobsPane && aLiveJob(m) != ""
+	var ended string
+	if row, ok := m.selectedJob(); ok && !row.live() {
+		ended = row.ID
+	}
 	return async(func() effect {
 		lines, err := history.Lines()
 		slices.SortFunc(lines, func(a, b history.Line) int { return b.Latest().Submitted.Compare(a.Latest().Submitted) })
 		return func(m *model) tea.Cmd {
-			i := slices.IndexFunc(lines, func(line history.Line) bool { return line.Has(job.ID) })
+			i := slices.IndexFunc(lines, func(line history.Line) bool { return line.Has(ended) })
 			switch {
 			case err != nil:
 				m.complain("Restore", err)
 			case len(lines) == 0:
 				m.say(theme.Busy, "flinkctl has no record of any job yet.")
-			case ended && i >= 0:
+			case ended != "" && i >= 0:
 				m.pickSnapshot(lines[i])
-			case m.overlay == nil:
+			case m.free():
 				m.show(&picker{title: "Restore which job?", pick: func(m *model, row int) tea.Cmd { m.pickSnapshot(lines[row]); return nil }, table: table{
-					columns: []column{{"NAME", 0, 0}, {"SUBMITTED", 9, 0}, {"ID", 32, 0}}, count: len(lines),
+					columns: []column{{title: "NAME", least: 16}, {title: "SUBMITTED", right: true}, {title: "ID", least: 8}}, count: len(lines),
 					row: func(i int) []cell {
 						r := lines[i].Latest()
 						return []cell{plain(r.Name), dim(text.Age(time.Since(r.Submitted)) + " ago"), dim(r.ID)}
@@ -58,7 +60,7 @@ func (m *model) pickSnapshot(line history.Line) {
 			m.say(theme.Busy, "Select the session to restore it in. %s", why)
 			return
 		}
-		request.Target, title = session.TargetOf(m.sessionID), "Restore "+record.Name+" in "+m.selectedSession().Name+" from…"
+		request.Target, title = session.TargetOf(m.selectedSession().ID), "Restore "+record.Name+" in "+m.selectedSession().Name+" from…"
 	}
 	m.startTask("Looking for snapshots", func(ctx context.Context, _ progress.Func) (effect, error) {
 		snapshots, err := manager.SnapshotsOf(ctx, line)
@@ -66,19 +68,14 @@ func (m *model) pickSnapshot(line history.Line) {
 			return nil, errors.Join(fmt.Errorf("storage has no checkpoint or savepoint of %s", record.Name), err)
 		}
 		choose := &picker{title: title, table: table{
-			columns: []column{{"AGE", 4, 0}, {"KIND", 10, 0}, {"SNAPSHOT", 0, 0}, {"JOB", 8, 0}}, count: len(snapshots),
+			columns: []column{{title: "AGE", right: true}, {title: "KIND"}, {title: "SNAPSHOT", least: 16}, {title: "JOB"}}, count: len(snapshots),
 			row: func(i int) []cell {
 				s := snapshots[i]
 				return []cell{plain(text.Age(time.Since(s.Time))), plain(s.Kind), plain(path.Base(s.Path)), dim(s.JobID[:8])}
 			},
 		}}
 		choose.pick = func(m *model, row int) tea.Cmd { m.restoreFrom(record, request, snapshots[row].Path); return nil }
-		return func(m *model) tea.Cmd {
-			if m.overlay == nil {
-				m.show(choose)
-			}
-			return nil
-		}, err
+		return offer(choose), err
 	}).doomed = true
 }
 
@@ -96,7 +93,7 @@ func (m *model) restoreFrom(record history.Record, request submit.Request, snaps
 	p := newProgramFields(func(otherwise string) string { return otherwise })
 	var f *form
 	f = m.openForm("Restore "+record.Name+" with which jar?", []*field{p.jar, p.args, p.class, p.parallelism, p.pairs}, func(m *model) (tea.Cmd, error) {
-		program, err := p.program()
+		program, err := p.submitted()
 		if err == nil {
 			start(m, program, f)
 		}

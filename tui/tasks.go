@@ -4,13 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
-	"github.com/charmbracelet/lipgloss"
 
 	"flinkctl/internal/progress"
 	"flinkctl/internal/text"
@@ -45,15 +45,15 @@ func (t *task) endStep(failed bool) {
 
 // entry is a line of the activity pane.
 type entry struct {
-	time time.Time
+	number int
+	time   time.Time
 	message
 }
 
 type tasks struct {
-	ctx      context.Context // outlives the screen
-	group    sync.WaitGroup
-	all      []*task
-	activity []entry
+	ctx   context.Context // outlives the screen
+	group sync.WaitGroup
+	all   []*task
 }
 
 func newTasks(ctx context.Context) *tasks { return &tasks{ctx: ctx} }
@@ -84,6 +84,12 @@ func (m *model) startTask(title string, do work) *task {
 	}
 	m.tasks.group.Go(func() {
 		defer cancel(nil)
+		defer func() {
+			if cause := recover(); cause != nil { // Bubble Tea restores the terminal only after one of its own goroutines
+				trace := fmt.Sprintf("%v\n%s", cause, debug.Stack())
+				send(func(*model) tea.Cmd { panic(trace) })
+			}
+		}()
 		then, err := do(ctx, report)
 		send(func(m *model) tea.Cmd { return m.finish(t, then, err) })
 	})
@@ -118,26 +124,42 @@ func (m *model) finish(t *task, then effect, err error) tea.Cmd {
 	if m.quitting && len(m.tasks.running()) == 0 {
 		return m.askBeforeLeaving()
 	}
-	return tea.Batch(cmd, m.refresh(m.sessionID))
+	return tea.Batch(cmd, m.refresh(m.selectedSession()))
 }
 
 // message is what the status line says.
 type message struct {
 	text  string
-	style lipgloss.Style
+	style theme.Style
 	until time.Time
 }
 
-const maxActivity = 200
+func (m message) current() bool { return time.Now().Before(m.until) }
 
-func (m *model) say(style lipgloss.Style, format string, args ...any) {
-	m.message = message{text.Line(fmt.Sprintf(format, args...)), style, time.Now().Add(8 * time.Second)}
-	t := m.tasks
-	t.activity = append(t.activity[max(0, len(t.activity)-maxActivity):], entry{time.Now(), m.message})
+const (
+	messageLife = 8 * time.Second
+	maxActivity = 1000
+)
+
+func (m *model) say(style theme.Style, format string, args ...any) {
+	m.message = message{text.Line(fmt.Sprintf(format, args...)), style, time.Now().Add(messageLife)}
+	m.note(m.message)
+}
+
+// note adds a line to the activity, which is newest first. A selection on the newest stays there.
+func (m *model) note(news message) {
+	l, latest := &m.activityList, entry{0, time.Now(), news}
+	if len(l.items) > 0 {
+		latest.number = l.items[0].number + 1
+	}
+	if l.selected == 0 {
+		l.cursor = ""
+	}
+	l.fill(slices.Insert(l.items[:min(len(l.items), maxActivity-1)], 0, latest))
 }
 
 // sayLastingly is for news that someone who was away must still find.
-func (m *model) sayLastingly(style lipgloss.Style, format string, args ...any) {
+func (m *model) sayLastingly(style theme.Style, format string, args ...any) {
 	m.say(style, format, args...)
 	m.message.until = time.Now().AddDate(1, 0, 0)
 }
@@ -149,7 +171,5 @@ func saying(format string, args ...any) effect {
 
 func (m *model) complain(title string, err error) {
 	m.sayLastingly(theme.Bad, "%s: %s", title, firstLine(err))
-	if m.overlay == nil {
-		m.show(errorSheet(title, err))
-	}
+	offer(errorSheet(title, err))(m)
 }

@@ -4,6 +4,9 @@ package tui
 import (
 	"context"
 	"errors"
+	"os"
+	"os/signal"
+	"syscall"
 
 	tea "github.com/charmbracelet/bubbletea"
 
@@ -21,14 +24,19 @@ type Options struct {
 	Limit func(context.Context) (context.Context, context.CancelFunc)
 }
 
+// framesPerSecond bounds how long a key waits to be seen. A frame with no change draws nothing.
+const framesPerSecond = 120
+
 // Run shows the UI until the user quits or ctx ends, which stands for a hang-up or SIGTERM. It then
 // does what leaving calls for, and reports that to report, with the terminal restored.
 func Run(ctx context.Context, options Options, report progress.Func) (Departure, error) {
 	work := context.WithoutCancel(ctx)
 	polling, stopPolling := context.WithCancel(work)
 	m := newModel(polling, work, options)
-	program := tea.NewProgram(m, tea.WithAltScreen(), tea.WithoutSignalHandler(), tea.WithFPS(30))
-	m.send = func(e effect) { program.Send(e) }
+	program := tea.NewProgram(m, tea.WithAltScreen(), tea.WithoutSignalHandler(), tea.WithMouseCellMotion(), tea.WithFPS(framesPerSecond))
+	m.send, m.terminal = func(e effect) { program.Send(e) }, os.Stdout
+	ctx, release := signal.NotifyContext(ctx, syscall.SIGQUIT) // or Go would dump its stacks into a raw terminal
+	defer release()
 	defer context.AfterFunc(ctx, program.Quit)()
 	_, err := program.Run()
 	stopPolling()

@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -11,63 +12,185 @@ import (
 	"pgregory.net/rapid"
 
 	"flinkctl/internal/flinkrest"
+	"flinkctl/plugins"
 	"flinkctl/session"
 	"flinkctl/submit"
 )
 
-var demo = session.Session{ID: "application_1_0001", Name: "演示\x1b[2J", State: session.Running, Kind: session.YARN}
+var demo = session.Session{ID: "application_1_0001", Name: "演示\x1b[2J", State: session.Running, Kind: session.YARN, URL: "http://127.0.0.1:1"}
 
-func withJobs(names ...string) sighting {
+func answers(m *model, names ...string) {
 	seen := sighting{Session: demo}
-	for _, name := range names {
+	for i, name := range names {
 		seen.jobs = append(seen.jobs, submit.Job{
-			ID: fmt.Sprintf("%032x", name), Name: name, State: "RUNNING", Session: demo, Started: time.Now(), Tasks: flinkrest.Tasks{Total: 1, Running: 1},
+			ID: fmt.Sprintf("%032x", name), Name: name, State: "RUNNING", Session: demo, SessionID: demo.ID,
+			Started: time.Now().Add(time.Duration(i-100) * time.Second), Tasks: flinkrest.Tasks{Total: 1, Running: 1},
 		})
 	}
-	return seen
+	m.apply(m.clusters[demo.ID], seen)
+	m.settle()
 }
 
-// The commands that Update returns are never run, so these tests touch no cluster.
+// The commands that Update returns are never run, and no test starts a task, so none touches a cluster.
 func opened(t *testing.T, names ...string) *model {
 	m := newModel(t.Context(), t.Context(), Options{Jobs: &submit.Manager{Sessions: session.NewManager()}, Open: demo})
-	m.apply(withJobs(names...))
+	m.scope.mine, m.width = true, 120
+	answers(m, names...)
 	return m
 }
 
-func typing(m *model, keys string) { m.Update(tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune(keys)}) }
+// typing takes \r for Enter, \t for Tab and \x1b for Esc.
+func typing(m *model, keys string) {
+	for _, r := range keys {
+		key := tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune{r}}
+		if r == ' ' {
+			key.Type = tea.KeySpace
+		} else if r < ' ' {
+			key = tea.KeyMsg{Type: tea.KeyType(r)}
+		}
+		m.Update(key)
+	}
+}
+
+func shows(t *testing.T, m *model, texts ...string) {
+	t.Helper()
+	screen := ansi.Strip(m.View())
+	for _, wanted := range texts {
+		text, absent := strings.CutPrefix(wanted, "!")
+		if strings.Contains(strings.Join(strings.Fields(screen), " "), text) == absent {
+			t.Errorf("wanted %q of\n%s", wanted, screen)
+		}
+	}
+}
 
 func TestTheSelectionFollowsTheJob(t *testing.T) {
 	m := opened(t, "one", "two")
 	typing(m, "j")
-	m.apply(withJobs("new", "newer", "one", "two"))
-	if job, _ := m.selectedJob(); job.Name != "two" {
-		t.Errorf("selected %s", job.Name)
-	}
+	answers(m, "new", "newer", "one", "two")
+	shows(t, m, "▸● two")
 }
 
 func TestAConfirmationKeepsItsTarget(t *testing.T) {
 	m := opened(t, "doomed", "innocent")
 	typing(m, "c")
-	m.apply(withJobs("innocent"))
-	if !strings.Contains(m.View(), "Cancel job doomed?") {
-		t.Errorf("got\n%s", m.View())
-	}
+	answers(m, "innocent")
+	shows(t, m, "Cancel job doomed?", "$ flinkctl cancel --session "+demo.ID)
 }
 
 func TestPastedTextIsNotKeys(t *testing.T) {
 	m := opened(t, "job")
 	m.Update(tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune("c"), Paste: true})
-	if m.overlay != nil {
-		t.Error("a paste opened a question")
+	shows(t, m, "!Cancel job")
+}
+
+func TestAClickNeverAnswersAQuestion(t *testing.T) {
+	m := opened(t, "one", "two")
+	click := func(x, y int) {
+		m.View()
+		m.Update(tea.MouseMsg{X: x, Y: y, Button: tea.MouseButtonLeft, Action: tea.MouseActionPress})
+	}
+	click(8, 4)
+	typing(m, "c")
+	click(2, m.height-1)
+	shows(t, m, "Cancel job two?")
+}
+
+func TestOneQuestionListsAllMarkedJobs(t *testing.T) {
+	m := opened(t, "alpha", "beta", "gamma")
+	typing(m, "  /gamma\rc")
+	shows(t, m, "Cancel 2 marked jobs (the filter hides 2)?", "alpha (00000000)", "beta (00000000)", "!gamma (00000000)")
+}
+
+func TestTheFilterIsFuzzyAndCanLeaveOut(t *testing.T) {
+	m := opened(t, "order-enrichment", "fraud", "audit")
+	typing(m, "/ordrich")
+	shows(t, m, "order-enrichment RUNNING", "!fraud")
+	typing(m, "\x1b/!fraud\r:sort name\r")
+	shows(t, m, "▸● order-enrichment", "NAME↑", "audit RUNNING", "!fraud RUNNING")
+}
+
+func TestStarvedJobsStandFirstAsWaiting(t *testing.T) {
+	m := opened(t, "fine", "starved")
+	m.clusters[demo.ID].jobs[1].Tasks, m.changed = flinkrest.Tasks{Total: 2, Scheduled: 2}, true
+	typing(m, "g")
+	shows(t, m, "▸◌ starved WAITING", "1 in trouble")
+}
+
+func TestJobsStayAsStaleWhileTheirJobManagerIsAway(t *testing.T) {
+	m := opened(t, "steady")
+	c, rejoining := m.clusters[demo.ID], demo
+	rejoining.State, rejoining.URL, rejoining.Rejoining = session.Starting, "", true
+	m.update(c, rejoining, time.Now())
+	m.apply(c, sighting{Session: rejoining, err: errors.New("no address")})
+	typing(m, "g")
+	shows(t, m, "steady STALE 0s", "was last heard 0s ago", "!FAILED")
+
+	m.update(c, demo, time.Now())
+	answers(m) // the new one has yet to recover the job
+	shows(t, m, "steady STALE")
+	answers(m, "steady")
+	shows(t, m, "steady RUNNING", "!STALE")
+}
+
+func TestATokenWarningIsShown(t *testing.T) {
+	m := opened(t, "job")
+	m.clusters[demo.ID].TokensEnd = time.Now().Add(10 * time.Minute)
+	shows(t, m, "has no keytab, and its HDFS tokens end in")
+}
+
+func TestReadOnlyRefusesEveryChange(t *testing.T) {
+	for _, keys := range []string{"n", "r", "c", "s", "S", "u", "R", "U", "X", "+", "-", ":stop\r", " c", "p\r", "?\r"} {
+		m := opened(t, "job")
+		m.sessions.ReadOnly, m.machine.actions = true, []plugins.Action{{Plugin: "ops", Name: "page", Title: "Page", On: plugins.OnJob}}
+		typing(m, keys)
+		if shows(t, m, "flinkctl is read-only because of --read-only"); m.overlay != nil || len(m.tasks.all) > 0 {
+			t.Errorf("%q went ahead", keys)
+		}
+	}
+}
+
+func TestHelpIsSearchedAndRuns(t *testing.T) {
+	m := opened(t, "job")
+	typing(m, "?/upgrade\r")
+	shows(t, m, "upgrade it to a new jar", "!start a session")
+	typing(m, "\r")
+	shows(t, m, "Upgrade job (00000000)")
+}
+
+func TestCommandsAreCompletedButNeverGuessed(t *testing.T) {
+	m := opened(t, "job")
+	typing(m, ":sto\r")
+	shows(t, m, `There is no command "sto"`)
+	typing(m, ":so\t sta\t\r")
+	shows(t, m, "STATE↑")
+}
+
+func TestCopyingAsksTheTerminal(t *testing.T) {
+	m, terminal := opened(t, "job"), &strings.Builder{}
+	m.terminal = terminal
+	typing(m, "yY")
+	id := fmt.Sprintf("%032x", "job")
+	if wanted := ansi.SetSystemClipboard(id) + ansi.SetSystemClipboard(demo.URL+"/#/job/running/"+id); terminal.String() != wanted {
+		t.Errorf("got %q", terminal)
+	}
+}
+
+func TestACommandLineIsQuotedAndHasNoSecret(t *testing.T) {
+	m := opened(t, "job")
+	typing(m, "rmvn:a:b:1\t'x; y' --password hunter2")
+	f := m.overlay.(*form)
+	if got := m.commandLine(f.command()...); got != "$ flinkctl run -d --session "+demo.ID+" mvn:a:b:1 'x; y' --password '******'" {
+		t.Errorf("got %s", got)
 	}
 }
 
 func TestEveryScreenFillsTheTerminalExactly(t *testing.T) {
+	keys := []string{"", "c", "jc", " c", "\x01S", "r", "u", "s", "?", "?/zzz", "/x", ":s", "l", "w", "2", "2]", "3", "w\r4", "\r", "\r]/x", "d", "t", "]]"}
 	rapid.Check(t, func(r *rapid.T) {
 		m := opened(t, "数据流\x1b]0;title\a", strings.Repeat("long ", 80), "two\nlines")
 		size := tea.WindowSizeMsg{Width: rapid.IntRange(50, 220).Draw(r, "width"), Height: rapid.IntRange(12, 60).Draw(r, "height")}
 		m.Update(size)
-		typing(m, rapid.SampledFrom([]string{"", "c", "jc", "r", "u", "s", "?", "/x", ":s", "l", "w"}).Draw(r, "keys"))
+		typing(m, rapid.SampledFrom(keys).Draw(r, "keys"))
 		lines := strings.Split(m.View(), "\n")
 		for _, line := range lines {
 			if len(lines) != size.Height || ansi.StringWidth(line) != size.Width || strings.Contains(line, "\x1b]") || strings.Contains(line, "\x1b[2J") {

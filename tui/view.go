@@ -1,233 +1,154 @@
 package tui
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
 	"strings"
-	"time"
 
-	"github.com/charmbracelet/lipgloss"
+	tea "github.com/charmbracelet/bubbletea"
 	"github.com/charmbracelet/x/ansi"
 
 	"flinkctl/internal/text"
-	"flinkctl/internal/yarn"
 	"flinkctl/session"
 	"flinkctl/tui/theme"
 )
 
-// layout is the sizes of the panes, a function of the terminal's size alone.
-type layout struct{ top, bottom, sessions, activity int }
+// layout is the heights of the list and of the details below it.
+type layout struct{ list, detail int }
 
-func layoutFor(width, height int) layout {
-	body := height - 3
-	l := layout{top: min(max(body*2/5, 5), 18), sessions: min(max(width*2/5, 30), 72)}
-	if l.bottom = body - l.top; width >= 140 && height >= 30 {
-		l.activity = l.sessions
+func (m *model) layout() layout {
+	body := m.height - 3
+	switch {
+	case m.detail.zoomed:
+		return layout{0, body}
+	case m.detail.hidden || body < 14:
+		return layout{body, 0}
 	}
-	return l
+	list := min(max(m.list().state().count+3, 6, body/5), body*11/20)
+	return layout{list, body - list}
 }
 
 func (m *model) View() string {
-	if m.width < 50 || m.height < 12 {
+	if m.zones = m.zones[:0]; m.width < 50 || m.height < 12 {
 		return fit("flinkctl needs 50×12. q quits.", m.width)
 	}
-	status := m.statusLine()
-	var body string
+	var body, status string
 	switch o := m.overlay.(type) {
 	case screen:
 		body, status = o.view(m), o.status()
-	case *prompt:
-		body, status = m.panes(), o.view(m)
 	case nil:
-		body = m.panes()
+		body, status = m.panes(), m.statusLine()
 	default:
-		body = centre(m.panes(), o.view(m), m.width)
+		body, status = centre(m.panes(), o.view(m), m.width), m.statusLine()
+	}
+	if m.prompt != nil {
+		status = m.prompt.view()
 	}
 	return strings.Join([]string{m.header(), body, fit(" "+status, m.width), m.footer()}, "\n")
 }
 
 func (m *model) panes() string {
-	l := layoutFor(m.width, m.height)
-	top := lipgloss.JoinHorizontal(lipgloss.Top, m.sessionsBox(l.sessions, l.top), m.jobsBox(m.width-l.sessions, l.top))
-	job, hasJob := m.selectedJob()
-	switch {
-	case l.activity > 0: // room for both, each under its list
-		side := m.sessionBox(l.sessions, l.bottom)
-		main := m.activityBox(m.width-l.sessions, l.bottom)
-		if hasJob {
-			activity := max(l.bottom/3, 4)
-			main = m.jobBox(job, m.width-l.sessions, l.bottom-activity) + "\n" + m.activityBox(m.width-l.sessions, activity)
+	var lines []string
+	l := m.layout()
+	if l.list > 0 {
+		lines = m.listBox(l.list)
+	}
+	if l.detail > 0 {
+		lines = append(lines, m.detailBoxes(1+l.list, l.detail)...)
+	}
+	return strings.Join(lines, "\n")
+}
+
+// tabBar draws names from column x of row y on, and makes them clickable.
+func (m *model) tabBar(x, y int, names []string, chosen int, choose func(*model, int) tea.Cmd) (bar string) {
+	for i, name := range names {
+		style := theme.Dim
+		if i == chosen {
+			style = theme.Brand
 		}
-		return top + "\n" + lipgloss.JoinHorizontal(lipgloss.Top, side, main)
-	case hasJob && m.focus == jobsPane:
-		return top + "\n" + m.jobBox(job, m.width, l.bottom)
+		m.zone(x+ansi.StringWidth(bar), y, len(name)+2, 1, func(m *model) tea.Cmd { return choose(m, i) })
+		bar += style.Render(" " + name + " ")
 	}
-	return top + "\n" + m.sessionBox(m.width, l.bottom)
+	return bar
 }
 
-func (m *model) header() string {
-	place := m.machine.place
-	if m.options.Open.Kind == session.Remote {
-		place = m.options.Open.ID
+func (m *model) listBox(height int) []string {
+	l := m.list().state()
+	names := []string{fmt.Sprint("Jobs ", m.liveJobs), fmt.Sprint("Sessions ", m.liveClusters), "Queues", "Activity"}
+	f := frame{border: theme.Accent, aside: m.narrowing(), title: m.tabBar(2, 1, names, int(m.page), func(m *model, i int) tea.Cmd { return m.turnTo(page(i)) })}
+	if l.count == 0 {
+		l.shown = 0
+		return f.around(m.width, height, notice(theme.Dim, m.whyEmpty(), m.width-2))
 	}
-	left := theme.Brand.Render(" flinkctl ") + "  " + theme.Strong.Render(text.Line(place)) + "  " + text.Line(m.machine.user)
-	if version := m.machine.flink.Version; version != "" {
-		left += "  " + theme.Dim.Render("Flink "+text.Line(string(version)))
+	lines := l.lines(m.width-2, height-2)
+	m.tableZones()
+	var notes []string
+	if len(m.marks) > 0 && m.page == jobsPage {
+		notes = append(notes, theme.Marked.Render(fmt.Sprint(len(m.marks), " marked")))
 	}
-	right := ""
-	if c := m.selectedSession(); c != nil && c.Kind == session.YARN {
-		if i := slices.IndexFunc(m.rooms, func(r yarn.Room) bool { return r.Is(c.Queue) }); i >= 0 {
-			room := m.rooms[i]
-			right = gauge(room.Path, room.Used, room.Limit)
-			if both := right + "  " + gauge("AM share", room.MastersUsed, room.MasterLimit); ansi.StringWidth(left+both)+3 < m.width {
-				right = both
-			}
+	if m.page == jobsPage && m.sortedByVitals() {
+		pending := 0
+		for _, row := range m.jobList.rows {
+			pending += count(row.live() && !row.measured)
 		}
+		notes = append(notes, text.When(pending > 0, theme.Busy.Render(fmt.Sprint(pending, " not measured yet"))))
 	}
-	return fit(left, m.width-ansi.StringWidth(right)-1) + right + " "
+	if l.shown < l.count {
+		notes = append(notes, theme.Dim.Render(fmt.Sprintf("%d of %d", l.selected+1, l.count)))
+	}
+	f.foot = strings.TrimSpace(strings.Join(notes, "  "))
+	return f.around(m.width, height, lines)
 }
 
-func gauge(label string, used, limit int64) string {
-	if limit <= 0 {
-		return ""
-	}
-	share := float64(used) / float64(limit)
-	style := theme.Accent
-	if share >= 0.85 {
-		style = theme.Busy
-	}
-	return fmt.Sprintf("%s %s %2.0f%%", theme.Dim.Render(text.Line(label)), style.Render(text.Bar(share, 8)), 100*share)
-}
-
-// footer drops hints from the middle until it fits, since the last two are the way out.
-func (m *model) footer() string {
+// narrowing names what decides the rows of the list.
+func (m *model) narrowing() string {
 	var parts []string
-	for _, h := range m.hints() {
-		if h.idle {
-			parts = append(parts, theme.Dim.Render(h.key+" "+h.label))
-		} else {
-			parts = append(parts, theme.Key.Render(h.key)+" "+h.label)
-		}
+	if filter := m.list().state().filter; filter != "" {
+		parts = append(parts, theme.Busy.Render("/"+filter))
 	}
-	for len(parts) > 3 && ansi.StringWidth(strings.Join(parts, "  ")) >= m.width {
-		parts = slices.Delete(parts, len(parts)-3, len(parts)-2)
-	}
-	return fit(" "+strings.Join(parts, "  "), m.width)
-}
-
-const spinnerInterval = 120 * time.Millisecond
-
-func spinner() string {
-	frames := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
-	return theme.Busy.Render(string(frames[time.Now().UnixMilli()/spinnerInterval.Milliseconds()%int64(len(frames))]))
-}
-
-func (m *model) statusLine() string {
-	if running := m.tasks.running(); len(running) > 0 {
-		t := running[len(running)-1]
-		line := t.title
-		if len(t.steps) > 0 {
-			line = t.steps[len(t.steps)-1].text
-		}
-		line = text.Line(line) + "… " + transferBar(t)
-		if m.quitting {
-			line = "Quitting once this is done (q again gives it up): " + line
-		}
-		return spinner() + " " + line
-	}
-	if time.Now().Before(m.message.until) {
-		return m.message.style.Render(m.message.text)
-	}
-	if m.listErr != nil {
-		return theme.Bad.Render(text.Line(firstLine(m.listErr)))
-	}
-	if c := m.selectedSession(); c != nil && c.silence != nil && !c.heard.IsZero() {
-		return theme.Bad.Render(text.Line(fmt.Sprintf("%s was last heard %s ago: %s", c.Name, text.Age(time.Since(c.heard)), firstLine(c.silence))))
-	}
-	return ""
-}
-
-func transferBar(t *task) string {
-	if t.transfer.Total < 1<<20 {
-		return ""
-	}
-	return fmt.Sprintf("%s %s of %s", theme.Accent.Render(text.Bar(float64(t.transfer.Done)/float64(t.transfer.Total), 16)), text.Bytes(t.transfer.Done), text.Bytes(t.transfer.Total))
-}
-
-func (m *model) listBox(p pane, name string, width, height int, t table, ifEmpty string) string {
-	border, title := theme.Dim, theme.Strong.Render(name)+" "+theme.Dim.Render(fmt.Sprint(t.count))
-	if t.focused = m.focus == p; t.focused {
-		border = theme.Accent
-	}
-	if filter := m.filter[p]; filter != "" {
-		title, ifEmpty = title+" "+theme.Busy.Render("/"+text.Line(filter)), "Nothing matches. Esc clears the filter."
-	}
-	if t.count == 0 {
-		return box(title, border, width, height, indented(append([]string{""}, paragraph(theme.Dim, ifEmpty, width-4)...)))
-	}
-	return box(title, border, width, height, t.lines(width-2, height-2))
-}
-
-func (c *cluster) shownState() string {
 	switch {
-	case c.silence != nil && c.State == session.Running:
-		return "SILENT"
-	case c.Live() && c.State != session.Running:
-		return "STARTING"
+	case m.page == queuesPage && len(m.queues) > 0:
+		parts = append(parts, theme.Dim.Render(m.queues[0].Scheduler+" scheduler"))
+	case m.page > sessionsPage:
+	case m.page == jobsPage && m.scope != nil:
+		parts = append(parts, theme.Busy.Render("in "+text.Line(m.scope.Name)))
+	case m.machine.hadoop:
+		parts = append(parts, theme.Dim.Render(text.Either(m.everyone, "everyone's", "mine")))
 	}
-	return c.State
+	if m.page <= sessionsPage && m.onlyTrouble {
+		parts = append(parts, theme.Busy.Render("in trouble"))
+	}
+	if m.page <= sessionsPage && m.withEnded {
+		parts = append(parts, theme.Dim.Render(text.Either(m.endedListed.IsZero(), "ended ones follow…", "with ended")))
+	}
+	return strings.Join(parts, theme.Dim.Render(" · "))
 }
 
-func (m *model) sessionsBox(width, height int) string {
-	sessions := m.visibleSessions()
-	ifEmpty := "No sessions yet. Press n to start one."
-	if !m.listed {
-		ifEmpty = "Looking for sessions…"
-	} else if m.listErr != nil {
-		ifEmpty = "The sessions cannot be listed."
-	}
-	return m.listBox(sessionsPane, "Sessions", width, height, table{
-		columns: []column{{"", 1, 0}, {"NAME", 0, 0}, {"STATE", 8, 0}, {"SLOTS", 7, 42}, {"QUEUE", 14, 60}, {"UP", 3, 0}},
-		count:   len(sessions), selected: slices.IndexFunc(sessions, m.isSelectedSession),
-		row: func(i int) []cell {
-			c := sessions[i]
-			style, mark := theme.State(c.shownState())
-			name, slots := c.Name+text.When(c.Application, " (app)")+text.When(m.isDefault(c), " *"), ""
-			if c.State == session.Running && !c.heard.IsZero() {
-				slots = fmt.Sprintf("%d/%d", c.capacity.Slots-c.capacity.FreeSlots, c.capacity.Slots)
-			}
-			return []cell{{mark, style}, plain(name), {c.shownState(), style}, plain(slots), dim(cmp.Or(c.Queue, string(c.Kind))), dim(text.Lasted(c.Started, c.Ended))}
-		},
-	}, ifEmpty)
-}
-
-func (m *model) jobsBox(width, height int) string {
-	jobs, c := m.visibleJobs(), m.selectedSession()
-	var ifEmpty string
+func (m *model) whyEmpty() string {
+	others := text.When(m.others > 0, fmt.Sprintf(" Other users have %s; a shows everyone's.", text.Count(m.others, "cluster")))
+	c := m.selectedSession()
 	switch {
+	case m.list().state().filter != "":
+		return "Nothing matches. Esc clears the filter."
+	case m.page == activityPage:
+		return "What you do here, the command line that does the same, and what comes of it are listed on this page."
+	case m.page == queuesPage && m.queuesErr != nil:
+		return m.queuesErr.Error()
+	case m.page == queuesPage:
+		return text.Either(m.machine.hadoop && m.options.Open.Kind != session.Remote, "Asking the ResourceManager…", "Queues are YARN's, and no Hadoop is in use here.")
+	case !m.listed && c == nil:
+		return "Looking for sessions…"
+	case m.onlyTrouble:
+		return "Nothing is in trouble. Esc shows all again."
+	case m.listErr != nil && c == nil:
+		return "The sessions cannot be listed."
 	case c == nil:
+		return "No sessions yet. Press n to start one." + others
 	case !c.Live():
-		ifEmpty = "This session has ended."
+		return c.Name + " has ended."
 	case c.State != session.Running:
-		ifEmpty = "The session is starting."
-	case c.silence != nil:
-		ifEmpty = c.silence.Error()
+		return c.Name + " is starting."
 	case c.heard.IsZero():
-		ifEmpty = "Asking the JobManager…"
-	default:
-		ifEmpty = "No jobs yet. Press r to run a jar."
+		return "Asking the JobManager…"
 	}
-	return m.listBox(jobsPane, "Jobs", width, height, table{
-		columns: []column{{"NAME", 0, 0}, {"STATE", 12, 0}, {"TASKS", 7, 0}, {"UP", 3, 0}, {"STARTED", 13, 70}, {"ID", 32, 105}},
-		count:   len(jobs), selected: slices.IndexFunc(jobs, m.isSelectedJob),
-		row: func(i int) []cell {
-			job := jobs[i]
-			style, _ := theme.State(jobState(job))
-			return []cell{
-				plain(job.Name), {jobState(job), style}, plain(fmt.Sprintf("%d/%d", job.Tasks.Running, job.Tasks.Total)),
-				dim(text.Lasted(job.Started, job.Ended)), dim(job.Started.Format("Jan _2 15:04")), dim(job.ID),
-			}
-		},
-	}, ifEmpty)
+	return "No jobs yet. Press r to run a jar in " + c.Name + "." + others
 }

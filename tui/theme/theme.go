@@ -2,39 +2,70 @@
 // light and dark backgrounds alike.
 package theme
 
-import "github.com/charmbracelet/lipgloss"
+import (
+	"os"
+
+	"github.com/charmbracelet/lipgloss"
+	"github.com/muesli/termenv"
+)
+
+var colourless = os.Getenv("NO_COLOR") != ""
 
 // Bubble Tea's init asks the terminal for its background, which would cost every command a round
 // trip, or five seconds on a terminal that does not reply. This package is initialised before it,
 // since Go takes packages in the order of their paths, and settles the question.
-func init() { lipgloss.SetHasDarkBackground(true) }
+func init() {
+	lipgloss.SetHasDarkBackground(true)
+	if colourless { // or bold and reverse would go with the colours, and the cursor with them
+		lipgloss.SetColorProfile(termenv.ANSI)
+	}
+}
 
 func coloured(code string) lipgloss.Style {
+	if colourless {
+		return lipgloss.NewStyle()
+	}
 	return lipgloss.NewStyle().Foreground(lipgloss.Color(code))
 }
 
+// Style is held by its address, since a lipgloss.Style is large and every cell has one.
+type Style = *lipgloss.Style
+
 var (
-	Plain    = lipgloss.NewStyle()
-	Strong   = Plain.Bold(true)
-	Dim      = Plain.Faint(true)
-	Selected = Plain.Reverse(true)
-	Accent   = coloured("6")
-	Key      = Accent.Bold(true)
-	Brand    = Key.Reverse(true)
-	Good     = coloured("2")
-	Busy     = coloured("3")
-	Bad      = coloured("1")
+	Plain    = new(lipgloss.NewStyle())
+	Strong   = new(Plain.Bold(true))
+	Dim      = new(Plain.Faint(true))
+	Accent   = new(coloured("6"))
+	Key      = new(Accent.Bold(true))
+	Selected = new(Accent.Reverse(true))
+	Brand    = new(Key.Reverse(true))
+	Marked   = new(coloured("5").Bold(true))
+	Good     = new(coloured("2"))
+	Busy     = new(coloured("3"))
+	Bad      = new(coloured("1").Bold(colourless))
+	Other    = new(coloured("4"))
 )
 
 // State returns the style and the mark for the state of a session, job or task.
-func State(state string) (lipgloss.Style, string) {
+func State(state string) (Style, string) {
 	switch state {
-	case "RUNNING":
+	case "RUNNING", "COMPLETED":
 		return Good, "●"
 	case "FAILED", "FAILING", "KILLED", "RESTARTING", "SILENT":
 		return Bad, "✗"
-	case "FINISHED", "CANCELED", "UNKNOWN":
+	case "FINISHED", "CANCELED", "UNKNOWN", "STOPPED":
 		return Dim, "○"
 	}
 	return Busy, "◌"
+}
+
+// Load returns the style for how full or busy something is.
+func Load(fraction float64) Style {
+	switch {
+	case fraction >= 0.95:
+		return Bad
+	case fraction >= 0.8:
+		return Busy
+	}
+	return Good
 }

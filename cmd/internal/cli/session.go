@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"flinkctl/internal/advice"
 	"flinkctl/internal/text"
 	"flinkctl/session"
 	"flinkctl/submit"
@@ -96,24 +95,6 @@ func (a *app) attach(ctx context.Context, ref string, detached bool) error {
 		return nil
 	}
 	return a.openTUI(tui.Options{Open: s}, "\"flinkctl list --session SESSION\" and \"flinkctl session stop SESSION\" work without one.")
-}
-
-func (a *app) openTUI(options tui.Options, withoutTerminal string) error {
-	if a.json || !isTerminal(a.in) || !isTerminal(a.out) {
-		return failure{advice.Errorf("the terminal UI needs a terminal, and has no JSON form").Next("%s", withoutTerminal), exitUsage}
-	}
-	options.Jobs = a.jobs
-	defer a.feedPlugins(options.Open)()
-	departure, err := tui.Run(a.interruptible, options, a.progress())
-	for _, s := range departure.Stopped {
-		a.say("Stopped %s.", s)
-	}
-	a.sayParked(departure.Parked)
-	a.sayRemoved(departure.Removed)
-	for _, s := range departure.Kept {
-		a.say("%s keeps running. Come back with: %s", s, text.Command("flinkctl", "session", "attach", s.ID))
-	}
-	return err
 }
 
 func (a *app) sessionStop() *cobra.Command {
