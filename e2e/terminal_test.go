@@ -7,8 +7,10 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/charmbracelet/x/ansi"
 	"github.com/charmbracelet/x/vt"
 	"github.com/creack/pty"
+	"golang.org/x/sys/unix"
 )
 
 // terminal is flinkctl on a pseudo-terminal, with an emulator that shows what a person would see.
@@ -18,11 +20,20 @@ type terminal struct {
 	screen *vt.SafeEmulator
 }
 
-func (u *user) openTerminal(args ...string) *terminal {
-	const width, height = 110, 30
+func (u *user) openTerminal(args ...string) *terminal { return u.openTerminalOf(110, 30, args...) }
+
+func (u *user) openTerminalOf(width, height int, args ...string) *terminal {
+	screen := vt.NewSafeEmulator(width, height)
+	t := u.onTerminal(width, height, screen, args...)
+	t.screen = screen
+	go func() { _, _ = io.Copy(t.tty, screen) }()
+	return t
+}
+
+func (u *user) onTerminal(width, height int, screen io.Writer, args ...string) *terminal {
 	master, slave, err := pty.Open()
 	u.must(err)
-	u.must(pty.Setsize(master, &pty.Winsize{Cols: width, Rows: height}))
+	u.must(pty.Setsize(master, &pty.Winsize{Cols: uint16(width), Rows: uint16(height)}))
 	// Only a descriptor that Go polls can be closed in the middle of a read, as a hang-up needs.
 	descriptor, err := syscall.Dup(int(master.Fd()))
 	u.must(err)
@@ -30,12 +41,11 @@ func (u *user) openTerminal(args ...string) *terminal {
 	u.must(syscall.SetNonblock(descriptor, true))
 	u.must(master.Close())
 
-	t := &terminal{u.command(binary(), args...), os.NewFile(uintptr(descriptor), "terminal"), vt.NewSafeEmulator(width, height)}
+	t := &terminal{u.command(binary(), args...), os.NewFile(uintptr(descriptor), "terminal"), nil}
 	t.Stdin, t.Stdout, t.Stderr, t.SysProcAttr = slave, slave, slave, &syscall.SysProcAttr{Setsid: true, Setctty: true}
 	t.start()
 	u.must(slave.Close())
-	go func() { _, _ = io.Copy(io.MultiWriter(&t.stdout, t.screen), t.tty) }()
-	go func() { _, _ = io.Copy(t.tty, t.screen) }()
+	go func() { _, _ = io.Copy(io.MultiWriter(&t.stdout, screen), t.tty) }()
 	u.Cleanup(func() { _ = t.tty.Close() })
 	return t
 }
@@ -60,10 +70,22 @@ func (t *terminal) text() string {
 const (
 	enter = "\r"
 	down  = "\x1b[B"
+	esc   = "\x1b"
 )
 
 func (t *terminal) types(keys ...string) *terminal {
 	_, err := t.tty.WriteString(strings.Join(keys, ""))
+	t.user.must(err)
+	return t
+}
+
+func (t *terminal) resize(width, height int) *terminal {
+	t.screen.Resize(width, height)
+	raw, err := t.tty.SyscallConn() // Fd would make reads block
+	t.user.must(err)
+	t.user.must(raw.Control(func(fd uintptr) {
+		err = unix.IoctlSetWinsize(int(fd), unix.TIOCSWINSZ, &unix.Winsize{Col: uint16(width), Row: uint16(height)})
+	}))
 	t.user.must(err)
 	return t
 }
@@ -74,4 +96,13 @@ func (t *terminal) hangUp() { t.user.must(t.tty.Close()) }
 func (t *terminal) runs(jar, shown string) *terminal {
 	t.user.Helper()
 	return t.types("r").sees("Run a jar").types(jar, enter).sees(shown)
+}
+
+// isRestored checks that the shell would get its screen, its cursor and its mouse back.
+func (t *terminal) isRestored() {
+	t.user.Helper()
+	t.user.eventually(func() error {
+		output := t.stdout.String()
+		return contains(output[strings.LastIndex(output, ansi.SetModeAltScreenSaveCursor):], ansi.ResetModeAltScreenSaveCursor, ansi.ShowCursor, ansi.ResetModeMouseButtonEvent)
+	})
 }

@@ -75,6 +75,7 @@ func TestSignalsStopOnlyASessionThatNobodyElseUsed(t *testing.T) {
 	u.ok("run", "--in-cluster", u.jar("short", "--limit", "3"))
 	u.must(term.Process.Signal(syscall.SIGTERM))
 	term.result()
+	term.isRestored()
 	equal(u, "the live session", u.many("session", "list")[0].ID, s.ID)
 }
 
@@ -103,7 +104,7 @@ func TestNewcomerNeedsFourKeys(t *testing.T) {
 	term.types("r", enter).sees("counter RUNNING 2/2")
 	term.types("?").sees("cancel the selected job", ":stop").types("\x1b")
 	term.types("l").sees("Logs session-1", "following").types("/", "Starting StandaloneSession", enter).sees("Starting StandaloneSessionClusterEntrypoint").types("q")
-	term.sees("Sessions 1").types(":stop", enter).sees("has 1 live job").types("y").sees("session-1 FINISHED")
+	term.sees("Sessions 1").types(":stop", enter).sees("has 1 live job").types("y").sees("Stopped session-1").types("2").sees("session-1 FINISHED")
 	term.types("q").result().exits(0)
 }
 

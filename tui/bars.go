@@ -13,6 +13,7 @@ import (
 	"flinkctl/internal/advice"
 	"flinkctl/internal/text"
 	"flinkctl/session"
+	"flinkctl/submit"
 	"flinkctl/tui/theme"
 )
 
@@ -177,7 +178,12 @@ func (m *model) standingNews() cell {
 	if len(silent) > 0 {
 		return cell{"No answer from " + text.Count(len(silent), "cluster") + ": " + strings.Join(silent[:min(len(silent), 10)], ", "), theme.Busy}
 	}
-	return dim(m.commandOfView())
+	for _, c := range m.sessionList.items {
+		if c.mine && c.condition() == submit.Waiting {
+			return cell{"Session " + c.Name + " waits: " + c.Reason, theme.Busy}
+		}
+	}
+	return dim(text.When(m.overlay == nil, m.commandOfView()))
 }
 
 // commandOfView is the command line that prints what is on screen.

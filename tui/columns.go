@@ -175,10 +175,10 @@ func newQueueList() list[session.Queue] {
 		attributes: []attribute[queue]{
 			{column{}, func(q queue) cell { return markCell(text.Either(q.Waiting() > 0, "WAITING", q.State)) }, nil},
 			{column{title: "QUEUE", least: 14}, func(q queue) cell { return plain(q.Path + text.When(q.State == "STOPPED", " (stopped)")) }, by(path)},
-			{column{title: "USE"}, func(q queue) cell { return gauge(q.Used, q.Limit, 8) }, by(func(q queue) float64 { return fullest(q.Used, q.Limit) })},
+			{column{title: "USE"}, func(q queue) cell { return gauge(q.Used, q.Limit, 6) }, by(func(q queue) float64 { return fullest(q.Used, q.Limit) })},
 			{column{title: "OF LIMIT", spare: 1, right: true}, func(q queue) cell { return outOf(q.Used, q.Limit) }, nil},
 			{column{title: "GUARANTEED", spare: 3, right: true}, func(q queue) cell { return dim(text.Megabytes(q.Share)) }, nil},
-			{column{title: "MASTERS"}, func(q queue) cell { return gauge(q.MastersUsed, q.MasterLimit, 8) },
+			{column{title: "MASTERS"}, func(q queue) cell { return gauge(q.MastersUsed, q.MasterLimit, 6) },
 				by(func(q queue) float64 { return fullest(q.MastersUsed, q.MasterLimit) })},
 			{column{title: "OF SHARE", spare: 2, right: true}, func(q queue) cell { return outOf(q.MastersUsed, q.MasterLimit) }, nil},
 			{column{title: "APPS", right: true}, func(q queue) cell { return plain(fmt.Sprint(len(q.Tenants))) }, by(func(q queue) int { return -len(q.Tenants) })},

@@ -165,8 +165,6 @@ func (m *model) content(t tab, width, height int) (lines []string, age string) {
 	return t.draw(f.data, width, height), age
 }
 
-const companionHeight = 14
-
 // detailBoxes draws the pane from row y of the screen on.
 func (m *model) detailBoxes(y, height int) []string {
 	p, d := m.pane(), &m.detail
@@ -174,6 +172,7 @@ func (m *model) detailBoxes(y, height int) []string {
 	var companions []string
 	if len(shown) == 3 {
 		var halves [2][]string
+		companionHeight := max(14, height*9/20)
 		for i, width := range []int{m.width / 2, m.width - m.width/2} {
 			lines, age := m.content(shown[i+1], width-2, companionHeight-2)
 			halves[i] = frame{border: theme.Dim, title: theme.Strong.Render(shown[i+1].name), foot: age}.around(width, companionHeight, lines)

@@ -27,6 +27,14 @@ func fit(s string, width int) string {
 	return s + strings.Repeat(" ", max(width-has, 0))
 }
 
+// tail cuts text at its start, since the end of a path tells most.
+func tail(s string, width int) string {
+	if excess := ansi.StringWidth(s) - width; excess > 0 {
+		return ansi.TruncateLeft(s, excess+1, "…")
+	}
+	return s
+}
+
 func wrap(s string, width int) []string { return strings.Split(ansi.Wrap(s, max(width, 1), ""), "\n") }
 
 // paragraph wraps foreign text, and styles it line by line.

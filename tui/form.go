@@ -136,7 +136,7 @@ func (f *form) keys() []binding {
 			}
 			return f.changed(m)
 		}},
-		{keys: "space", label: "switch", help: "turn a switch on or off"},
+		{keys: "space", label: text.When(len(f.fields) > 0 && f.fields[f.current].switchLabel != "", "switch"), help: "turn a switch on or off"},
 		{keys: "esc", label: "close", help: "close the form", do: closeOverlay},
 	}
 }
@@ -207,11 +207,10 @@ func (f *field) choiceLines(width, room int) (lines []string) {
 		shown = []string{strings.Join(shown, "  ")}
 	}
 	for i, choice := range shown[:min(len(shown), room)] {
-		choice = text.Line(choice)
-		if excess := ansi.StringWidth(choice) - (width - formLabelWidth); excess > 0 && room > 1 { // a path's end tells most
-			choice = ansi.TruncateLeft(choice, excess+1, "…")
+		if choice = text.Line(choice); room > 1 {
+			choice = tail(choice, width-formLabelWidth)
 		}
-		lines = append(lines, theme.Dim.Render(fit(text.When(i == 0, fmt.Sprint("Tab: ", len(f.choices))), formLabelWidth))+theme.Accent.Render(choice))
+		lines = append(lines, theme.Dim.Render(fit(text.When(i == 0, fmt.Sprint("Tab offers ", len(f.choices))), formLabelWidth))+theme.Accent.Render(choice))
 	}
 	return exactly(room, lines)
 }

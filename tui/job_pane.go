@@ -193,13 +193,13 @@ func (c checkpointing) draw(width, height int) []string {
 		lines = append(lines, indented(beside(chart("Size", sizes, text.Size, theme.Accent, half-2, tall), half, chart("Duration", durations, millis, theme.Other, half-2, tall)))...)
 	}
 	return append(lines, table{
-		columns: []column{{title: "ID", right: true}, {title: "STATUS"}, {title: "AGE", right: true}, {title: "TOOK", right: true}, {title: "SIZE", right: true}, {least: 10}},
+		columns: []column{{title: "ID", right: true}, {title: "STATUS"}, {title: "AGE", right: true}, {title: "TOOK", right: true}, {title: "SIZE", right: true}, {least: 10, tail: true}},
 		count:   len(c.History),
 		row: func(i int) []cell {
 			k := c.History[i]
 			note := dim(text.When(k.Savepoint, "savepoint ") + text.When(!strings.HasPrefix(k.Path, "<"), k.Path))
 			if k.Failure != "" {
-				note = cell{k.Failure, theme.Bad}
+				note = cell{ansi.Truncate(text.Line(k.Failure), width-42, "…"), theme.Bad}
 			}
 			return []cell{plain(fmt.Sprint(k.ID)), stateCell(k.Status), plain(text.Age(time.Since(k.Triggered.Time()))), plain(millis(k.Took)), plain(text.Size(k.Size)), note}
 		},
@@ -221,7 +221,10 @@ type failure struct {
 	flinkrest.Failure          // the latest
 	causes, frames    []string // innermost first
 	times             int
+	whole []string // the latest run has its trace, ready to show
 }
+
+const maxTrace = 64 << 10
 
 func summarise(history []flinkrest.Failure) (runs []failure) {
 	for _, f := range history {
@@ -236,6 +239,9 @@ func summarise(history []flinkrest.Failure) (runs []failure) {
 			if strings.HasPrefix(line, "\tat ") && len(run.frames) < 5 {
 				run.frames = append(run.frames, text.Line(strings.TrimSpace(line)))
 			}
+		}
+		if len(runs) == 0 {
+			run.whole = paragraph(theme.Dim, strings.TrimSpace(f.Trace[:min(len(f.Trace), maxTrace)]), maxLogColumns)
 		}
 		runs = append(runs, run)
 	}
@@ -261,7 +267,8 @@ func drawFailures(runs []failure, width, _ int) (lines []string) {
 		}
 		lines = append(lines, "")
 	}
-	return indented(lines[:len(lines)-1])
+	lines = append(lines, theme.Strong.Render("The whole of the latest"))
+	return indented(append(lines, runs[0].whole...))
 }
 
 type setting struct{ of, key, value string }

@@ -70,6 +70,9 @@ type logView struct {
 
 func (m *model) openLogs() tea.Cmd {
 	v := &logView{session: m.selectedSession().Session, query: session.LogQuery{Container: session.JobManagerLogs, File: "log", Tail: maxLogLines, Clip: maxLogColumns, Follow: true}}
+	if row, ok := m.selectedJob(); ok {
+		v.search = row.ID
+	}
 	m.show(v)
 	return v.read(m)
 }
@@ -154,13 +157,14 @@ func (v *logView) find(start, direction int) {
 	v.jump(start, direction, func(line logLine) bool { return strings.Contains(strings.ToLower(line.text), needle) }, "No more matches.")
 }
 
+func (v *logView) scroll(_ *model, by int) tea.Cmd {
+	v.top, v.following, v.remark = max(v.top+by, 0), by == farthest, ""
+	return nil
+}
+
 func (v *logView) keys() []binding {
 	doing := func(change func()) effect { return func(*model) tea.Cmd { v.remark = ""; change(); return nil } }
-	scroll := func(_ *model, by int) tea.Cmd {
-		v.top, v.following, v.remark = max(v.top+by, 0), by == farthest, ""
-		return nil
-	}
-	all := append(moves(scroll),
+	all := append(moves(v.scroll),
 		binding{keys: "/", label: "search", help: "search the text", do: func(m *model) tea.Cmd {
 			m.openPrompt("/", "").entered = func(m *model, value string) tea.Cmd { return doing(func() { v.search = value; v.find(0, 1) })(m) }
 			return nil
@@ -186,7 +190,7 @@ func (v *logView) keys() []binding {
 		)
 	}
 	return append(all,
-		binding{keys: "space", do: func(m *model) tea.Cmd { return scroll(m, m.height-6) }},
+		binding{keys: "space", do: func(m *model) tea.Cmd { return v.scroll(m, m.height-6) }},
 		binding{keys: "right", as: "←/→", label: "pan", help: "pan to the right", do: doing(func() { v.left = min(v.left+24, maxLogColumns) })},
 		binding{keys: "left", help: "pan to the left", do: doing(func() { v.left = max(v.left-24, 0) })},
 		binding{keys: "esc q", label: "back", help: "go back", do: closeOverlay},

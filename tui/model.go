@@ -174,14 +174,14 @@ func (m *model) pressAll(keys tea.KeyMsg) tea.Cmd {
 	if _, inForm := m.overlay.(*form); keys.Paste && !inForm && m.prompt == nil {
 		return nil
 	}
-	if keys.Type != tea.KeyRunes || keys.Paste {
-		return m.press(keys)
-	}
 	var cmds []tea.Cmd
-	for i, r := range keys.Runes {
-		if keys.Alt && i == 0 { // Esc, and a key hard on its heels
-			cmds = append(cmds, m.press(tea.KeyMsg{Type: tea.KeyEsc}))
-		}
+	if keys.Alt { // Esc, and a key hard on its heels
+		cmds, keys.Alt = append(cmds, m.press(tea.KeyMsg{Type: tea.KeyEsc})), false
+	}
+	if keys.Type != tea.KeyRunes || keys.Paste {
+		return tea.Batch(append(cmds, m.press(keys))...)
+	}
+	for _, r := range keys.Runes {
 		cmds = append(cmds, m.press(tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune{r}}))
 	}
 	return tea.Batch(cmds...)

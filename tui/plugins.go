@@ -73,7 +73,7 @@ func (m *model) askToAct(a plugins.Action, job submit.Job) tea.Cmd {
 		words = slices.Concat(words[:4], targetFlag(job.Session), []string{job.ID})
 	}
 	manager := m.jobs
-	act := func(m *model) tea.Cmd {
+	var act effect = func(m *model) tea.Cmd {
 		m.echo(words...)
 		m.startTask(a.Title, func(ctx context.Context, _ progress.Func) (effect, error) {
 			news, err := manager.Act(ctx, a, job.Session, job)

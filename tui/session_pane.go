@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"flinkctl/internal/flinkrest"
+	"flinkctl/internal/hadoopconf"
 	"flinkctl/internal/text"
 	"flinkctl/session"
 	"flinkctl/tui/theme"
@@ -19,9 +20,10 @@ func (m *model) sessionPane(c *cluster) pane {
 	overview := fetchedTab("Overview", time.Minute, func(ctx context.Context, _ cell) (cell, error) {
 		staged, err := sessions.Staged(ctx, s)
 		if err != nil {
-			return cell{firstLine(err), theme.Busy}, nil //nolint:nilerr // the rest of the overview stands
+			return cell{firstLine(err), theme.Busy}, nil // the rest of the overview stands
 		}
-		return plain(text.When(staged.Path != "", text.Bytes(staged.Size)+" in "+staged.Path)), nil
+		_, _, dir := hadoopconf.SplitURL(staged.Path)
+		return plain(text.When(staged.Path != "", text.Bytes(staged.Size)+" in "+dir)), nil
 	}, func(staging cell, width, _ int) []string { return m.drawOverview(c, staging, width) })
 	overview.early = true
 	workers := fetchedTab("TaskManagers", flinkrest.CacheLife, func(ctx context.Context, _ []flinkrest.TaskManager) ([]flinkrest.TaskManager, error) {

@@ -17,6 +17,7 @@ type column struct {
 	least int    // how far it may be cut, if at all
 	spare int    // the column with the highest is the first to be left out; one with 0 never is
 	right bool
+	tail bool // it is cut at its start
 }
 
 type cell struct {
@@ -114,6 +115,9 @@ func (t *table) line(row []cell, index int, isRow bool, widths []int, gap, width
 		if t.columns[i].right {
 			c.text = strings.Repeat(" ", max(0, widths[i]-ansi.StringWidth(c.text))) + c.text
 		}
+		if t.columns[i].tail {
+			c.text = tail(c.text, widths[i])
+		}
 		content := fit(c.text, widths[i])
 		if marked {
 			c.style = theme.Marked
@@ -121,7 +125,7 @@ func (t *table) line(row []cell, index int, isRow bool, widths []int, gap, width
 		if !selected && c.style != theme.Plain {
 			content = c.style.Render(content)
 		}
-		after := min(gap, width-x-widths[i])
+		after := min(gap+t.air(i, widths), width-x-widths[i])
 		if t.columns[i].title == "" && i == 0 { // a mark, which belongs to the name beside it
 			after = 1
 		}
@@ -132,6 +136,12 @@ func (t *table) line(row []cell, index int, isRow bool, widths []int, gap, width
 		return theme.Selected.Render(fit(line.String(), width))
 	}
 	return line.String()
+}
+
+// air is the extra cell between a figure and a word, which would else read as one.
+func (t *table) air(i int, widths []int) int {
+	next := slices.IndexFunc(widths[i+1:], func(width int) bool { return width > 0 })
+	return count(next >= 0 && t.columns[i].right && !t.columns[i+1+next].right)
 }
 
 // share leaves out columns until the rest fit when cut, cuts the widest, and spreads what is over.
@@ -146,7 +156,7 @@ func (t *table) share(room int) (widths []int, gap int) {
 	total := func(width func(int) int) (sum, count int) {
 		for i := range widths {
 			if widths[i] > 0 {
-				sum, count = sum+width(i)+1, count+1
+				sum, count = sum+width(i)+1+t.air(i, widths), count+1
 			}
 		}
 		return sum - 1, count

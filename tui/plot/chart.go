@@ -40,8 +40,8 @@ func Spark(values []float64) string {
 	return string(spark)
 }
 
-// Gauge draws a fraction as its filled and its empty part. Any use at all shows.
+// Gauge draws a fraction as its filled and its empty part. Any use that rounds to 1% shows.
 func Gauge(fraction float64, width int) (filled, empty string) {
-	cells := min(max(int(math.Ceil(fraction*float64(width)-0.01)), 0), width)
+	cells := min(max(int(math.Ceil((fraction-0.005)*float64(width))), 0), width)
 	return strings.Repeat("■", cells), strings.Repeat("·", width-cells)
 }

@@ -13,8 +13,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"flinkctl/internal/advice"
-	"flinkctl/internal/poll"
-	"flinkctl/internal/progress"
 	"flinkctl/internal/text"
 	"flinkctl/plugins"
 	"flinkctl/plugins/sdk"
@@ -139,23 +137,6 @@ func (a *app) printEvent(event *sdk.Event) (err error) {
 		_, err = fmt.Fprintf(a.out, "%s  %-15s  %s\n", event.GetTime().AsTime().Local().Format(time.RFC3339), event.GetKind(), event.GetSummary())
 	}
 	return err
-}
-
-// feedPlugins watches in the background, if any plugin listens, until the function that it returns is called.
-func (a *app) feedPlugins(open session.Session) (stop func()) {
-	ctx, stop := context.WithCancel(a.interruptible)
-	var scope submit.Scope
-	if open.Kind == session.Remote {
-		scope.Target = session.TargetOf(open.ID)
-	}
-	go func() {
-		// A watch cannot begin during an outage.
-		for a.sessions.Plugins.Listens() && ctx.Err() == nil {
-			_ = a.jobs.Watch(ctx, scope, 2*watchInterval, func(*sdk.Event) error { return nil }, progress.Discard)
-			_ = poll.Sleep(ctx, poll.Patience)
-		}
-	}()
-	return stop
 }
 
 // closePlugins comes last. A plugin that misses an event does not change the exit code.
