@@ -134,7 +134,7 @@ func TestPluginsInTheTUI(t *testing.T) {
 	u.publish("1", u.jar("v1"))
 	u.publish("2", u.jar("v2", "--tag", "v2"))
 	hooked := u.useWebhook()
-	u.write(".config/flinkctl/plugins/policy.yaml", "POLICY")
+	u.write(".config/flinkctl/plugins/policy.yaml", "jobs: {max-parallelism: 2}")
 	u.startSession("demo", "-s", "2")
 	term := u.openTerminal().sees("demo * RUNNING")
 	term.types("r", "mvn:org.shop:orders:1", down, down, down, "9", enter).sees("Run a jar in demo", "policy refuses this job", "the parallelism may be 2")

@@ -221,7 +221,7 @@ type failure struct {
 	flinkrest.Failure          // the latest
 	causes, frames    []string // innermost first
 	times             int
-	whole []string // the latest run has its trace, ready to show
+	whole             []string // the latest run has its trace, ready to show
 }
 
 const maxTrace = 64 << 10

@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"slices"
 	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
@@ -17,7 +18,7 @@ type column struct {
 	least int    // how far it may be cut, if at all
 	spare int    // the column with the highest is the first to be left out; one with 0 never is
 	right bool
-	tail bool // it is cut at its start
+	tail  bool // it is cut at its start
 }
 
 type cell struct {
