@@ -17,25 +17,27 @@ func TestALargeFleetIsAskedSparingly(t *testing.T) {
 	listed := u.try("list").exits(3, "team-0 (application_1_0001)", "team-1 (application_1_0002)", "does not answer")
 	equal(u, "the number of listed jobs", strings.Count(listed.stdout, "pipeline-"), 198*jobsEach)
 
-	u.useWebhook() // a plugin that listens must cost no second listing
-	before, observed := fleet.asked()
-	opened := time.Now()
+	_, observed := fleet.asked()
 	term := u.openTerminal().sees("Jobs 1980", "Sessions 200", "1.2k").sees("team-0 SILENT", "team-1 SILENT")
-	u.eventually(func() error {
-		if listings, _ := fleet.asked(); len(listings) < len(before)+2 {
-			return fmt.Errorf("there were only the listings %v", listings)
-		}
-		return nil
-	})
-	listings, detailed := fleet.asked()
-	if count := len(listings) - len(before); count > 1+int(time.Since(opened)/(5*time.Second)) {
-		t.Errorf("%d listings in %s", count, time.Since(opened))
-	}
-	if detailed-observed > 60 {
+	if _, detailed := fleet.asked(); detailed-observed > 60 {
 		t.Errorf("a screen of 30 lines asked about %d jobs", detailed-observed)
 	}
 	term.types("q").result().exits(0)
 	term.isRestored()
+
+	u.useWebhook() // a plugin that listens must cost no second listing
+	before, _ := fleet.asked()
+	opened := time.Now()
+	u.openTerminal()
+	u.eventually(func() error {
+		if listings, _ := fleet.asked(); listings < before+2 {
+			return fmt.Errorf("there were only %d listings", listings-before)
+		}
+		return nil
+	})
+	if waited := time.Since(opened); waited < 5*time.Second {
+		t.Errorf("two listings came within %s", waited)
+	}
 }
 
 // stopwatch stands in for a screen, and notes when a text arrives.

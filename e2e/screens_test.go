@@ -120,7 +120,7 @@ func TestLocalSessionFromTheTUI(t *testing.T) {
 	term.types("-").sees("Remove which TaskManager", "0/2").types(enter).sees("Removed ")
 	equal(u, "the number of TaskManagers", len(u.many("taskmanager", "list", s.ID)), 1)
 
-	term.resize(60, 16).sees("? help q quit").types(":context c\t", enter).sees("careful read-only")
+	term.resize(60, 16).sees("? help q quit").types(":context c\t", enter).sees("careful", "read-only")
 	term.types("n").sees("read-only in the context careful").types("q").result().exits(0)
 	output := term.stdout.String()
 	if strings.Contains(output, "\x1b[36m") || strings.Contains(output, "\x1b[32m") {

@@ -9,7 +9,6 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -32,7 +31,7 @@ type simulatedFleet struct {
 	reports []*yarnpb.Report
 
 	mu       sync.Mutex
-	listings []time.Time
+	listings int
 	detailed map[string]bool // the jobs that were asked about
 }
 
@@ -86,7 +85,7 @@ func (f *simulatedFleet) answer(method string, request *bytes.Buffer) proto.Mess
 	case "getApplications":
 		f.mu.Lock()
 		defer f.mu.Unlock()
-		f.listings = append(f.listings, time.Now())
+		f.listings++
 		return &yarnpb.ListReply{Reports: f.reports}
 	case "getApplicationReport":
 		var asked yarnpb.ReportRequest
@@ -134,9 +133,9 @@ func jobDetail(path string) string {
 	return `{}`
 }
 
-// asked returns when the applications were listed, and how many jobs were asked about.
-func (f *simulatedFleet) asked() (listings []time.Time, jobs int) {
+// asked returns how often the applications were listed, and how many jobs were asked about.
+func (f *simulatedFleet) asked() (listings, jobs int) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return slices.Clone(f.listings), len(f.detailed)
+	return f.listings, len(f.detailed)
 }

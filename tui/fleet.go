@@ -176,7 +176,7 @@ func (m *model) update(c *cluster, s session.Session, asked time.Time) {
 		return
 	}
 	if s.State != c.State || s.URL != c.URL {
-		m.changed, c.schedule.last = true, time.Time{}
+		m.changed, c.schedule.hurried = true, true
 	}
 	if c.Session, c.reported = s, asked; c.Live() {
 		return

@@ -35,15 +35,16 @@ func spaced(count int, turn, least, most time.Duration) time.Duration {
 
 // schedule spaces the requests for one thing, and never has two under way.
 type schedule struct {
-	busy bool
-	last time.Time
+	busy    bool
+	last    time.Time
+	hurried bool // the next is due at once
 }
 
 func (s *schedule) due(interval time.Duration) bool {
-	if s.busy || time.Since(s.last) < interval {
+	if s.busy || !s.hurried && time.Since(s.last) < interval {
 		return false
 	}
-	s.busy, s.last = true, time.Now()
+	s.busy, s.hurried, s.last = true, false, time.Now()
 	return true
 }
 
@@ -159,7 +160,7 @@ func (m *model) pollForOrder() (cmds []tea.Cmd) {
 // refresh has the next poll ask about a session whatever its schedule says.
 func (m *model) refresh(c *cluster) tea.Cmd {
 	if c != nil {
-		c.schedule.last, c.sizing.last = time.Time{}, time.Time{}
+		c.schedule.hurried, c.sizing.hurried = true, true
 	}
 	m.settle()
 	return m.poll()
@@ -168,7 +169,7 @@ func (m *model) refresh(c *cluster) tea.Cmd {
 // relocate asks YARN about a session that has just been stopped, ahead of the next listing.
 func (m *model) relocate(id string) tea.Cmd {
 	if c := m.clusters[id]; c != nil {
-		c.unlisted, c.locating.last = true, time.Time{}
+		c.unlisted, c.locating.hurried = true, true
 	}
 	return m.refresh(m.clusters[id])
 }
