@@ -180,7 +180,7 @@ func (m *model) standingNews() cell {
 	}
 	for _, c := range m.sessionList.items {
 		if c.mine && c.condition() == submit.Waiting {
-			return cell{"Session " + c.Name + " waits: " + c.Reason, theme.Busy}
+			return cell{"Session " + c.Name + " waits in " + c.Queue + ". On the Sessions page, w says why.", theme.Busy}
 		}
 	}
 	return dim(text.When(m.overlay == nil, m.commandOfView()))

@@ -69,7 +69,7 @@ func (t table) all(width int) []string {
 	return t.lines(width, t.count+1)
 }
 
-const narrowTable = 100
+const narrowTable, wideTable = 100, 150
 
 func (t *table) lines(width, height int) []string {
 	t.scroll(max(height-1, 1))
@@ -147,7 +147,7 @@ func (t *table) air(i int, widths []int) int {
 
 // share leaves out columns until the rest fit when cut, cuts the widest, and spreads what is over.
 func (t *table) share(room int) (widths []int, gap int) {
-	widths = append(widths, t.widest...)
+	widths, gap = append(widths, t.widest...), 1+count(room >= wideTable)
 	least := func(i int) int {
 		if t.columns[i].least > 0 {
 			return min(t.columns[i].least, widths[i])
@@ -157,10 +157,10 @@ func (t *table) share(room int) (widths []int, gap int) {
 	total := func(width func(int) int) (sum, count int) {
 		for i := range widths {
 			if widths[i] > 0 {
-				sum, count = sum+width(i)+1+t.air(i, widths), count+1
+				sum, count = sum+width(i)+gap+t.air(i, widths), count+1
 			}
 		}
-		return sum - 1, count
+		return sum - gap, count
 	}
 	most := func(measure func(int) int) int {
 		best := -1
@@ -189,5 +189,5 @@ func (t *table) share(room int) (widths []int, gap int) {
 		}
 		widths[cut]--
 	}
-	return widths, 1 + min(max(room-used, 0)/max(count-1, 1), 4)
+	return widths, min(gap+max(room-used, 0)/max(count-1, 1), 5)
 }
