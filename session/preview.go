@@ -53,6 +53,7 @@ func (l Limits) QueueNames() (names []string) {
 			names = append(names, queue.Path)
 		}
 	}
+	slices.Sort(names)
 	return names
 }
 

@@ -120,7 +120,7 @@ func drawGraph(row *jobRow, operators []submit.Operator, width, height int) []st
 	}
 	room := height - len(lines) - min(len(operators), 3) - 1
 	diagram := graph.Diagram(width-2, room, func(node, width int) []string { return operatorBox(operators[node], width) }, theme.Accent.Render)
-	if gap := room - len(diagram); len(diagram) > 0 && gap >= len(operators) {
+	if len(diagram) > 0 && height-len(lines)-len(diagram) >= len(operators)+3 {
 		diagram = slices.Concat([]string{""}, diagram, []string{""})
 	}
 	lanes := graph.Lanes()

@@ -69,7 +69,7 @@ func (t table) all(width int) []string {
 	return t.lines(width, t.count+1)
 }
 
-const narrowTable, wideTable = 100, 150
+const narrowTable, wideTable = 100, 120
 
 func (t *table) lines(width, height int) []string {
 	t.scroll(max(height-1, 1))
