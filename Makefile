@@ -50,6 +50,7 @@ $(GORELEASER):
 # The generated references. Unit tests fail while they are stale.
 docs:
 	go run ./cmd/manual > docs/commands.md
+	go test ./tui -run TestTheKeyReference -update
 
 examples: $(EXAMPLES)
 

@@ -97,6 +97,7 @@ func TestBundledPluginsAndWatch(t *testing.T) {
 	u.ok("upgrade", "probe", "mvn:org.shop:orders:2")
 	u.awaitCounts(counts, "v1", "v2")
 	u.ok("plugin", "run", "webhook", "share-job", "probe").exits(0, "Posted to 1 webhook")
+	u.ok("plugin", "run", "webhook", "share-session", strings.TrimPrefix(s.URL, "http://"))
 
 	// Only the watch can tell the hook of this failure.
 	u.ok("run", "-d", "--in-cluster", checkpoints, "-Drestart-strategy.type=none", u.jar("doomed", "--name", "doomed", "--fail", "record"))
@@ -108,7 +109,7 @@ func TestBundledPluginsAndWatch(t *testing.T) {
 
 	const events = "job.cancelled job.failed job.finished job.submitted job.submitted job.submitted savepoint.taken session.ended session.started"
 	equal(u, "what the watch printed", u.kindsIn(&watch.stdout), events)
-	equal(u, "what the hook got", u.kindsIn(hooked), events+" shared")
+	equal(u, "what the hook got", u.kindsIn(hooked), events+" shared shared")
 	equal(u, "whether the hook got a secret", strings.Contains(hooked.String(), "hunter2"), false)
 	equal(u, "the plugins that still run", len(processesOf(filepath.Join(buildDir, "libexec"))), 0)
 }

@@ -16,7 +16,6 @@ import (
 	"flinkctl/internal/text"
 	"flinkctl/plugins"
 	"flinkctl/plugins/sdk"
-	"flinkctl/session"
 	"flinkctl/submit"
 )
 
@@ -62,31 +61,37 @@ func (a *app) pluginActions() []plugins.Action {
 func (a *app) pluginRun() *cobra.Command {
 	c := &cobra.Command{Use: "run PLUGIN ACTION JOB|SESSION", Short: "Run a plugin's action on a job or a session", Args: arity(3, 3)}
 	target := a.addTargetFlags(flags{c.Flags()}, false)
-	c.RunE = a.action(func(ctx context.Context, args []string) (err error) {
+	c.RunE = a.action(func(ctx context.Context, args []string) error {
 		actions := a.pluginActions()
 		i := slices.IndexFunc(actions, func(action plugins.Action) bool { return action.Plugin == args[0] && action.Name == args[1] })
 		if i < 0 {
 			return advice.Errorf("no plugin %q that is ready has an action %q", args[0], args[1]).Next("\"flinkctl plugin list\" shows what there is.")
 		}
-		var s session.Session
-		var job submit.Job
-		if actions[i].On == plugins.OnSession {
-			s, err = a.sessions.Find(ctx, args[2])
-		} else if jobs, findErr := a.findJobs(ctx, target, args[2]); findErr == nil {
-			s, job = jobs[0].Session, jobs[0]
-		} else {
-			err = findErr
-		}
+		job, err := a.actee(ctx, actions[i].On, target, args[2])
 		if err != nil {
 			return err
 		}
-		message, err := a.jobs.Act(ctx, actions[i], s, job)
+		message, err := a.jobs.Act(ctx, actions[i], job.Session, job)
 		if err == nil {
 			a.result(map[string]string{"message": message}, "%s", cmp.Or(message, "Done."))
 		}
 		return err
 	})
 	return c
+}
+
+// actee finds the job of an action or, as a Job with no id, its session.
+func (a *app) actee(ctx context.Context, on plugins.Subject, target *targetFlags, ref string) (job submit.Job, err error) {
+	switch {
+	case on == plugins.OnJob:
+		jobs, err := a.findJobs(ctx, target, ref)
+		return append(jobs, job)[0], err
+	case strings.Contains(ref, ":"):
+		job.Session, err = a.sessions.At(ctx, ref)
+	default:
+		job.Session, err = a.sessions.Find(ctx, ref)
+	}
+	return job, err
 }
 
 // watchInterval is about how long Flink caches its answers.
