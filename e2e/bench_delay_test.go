@@ -20,7 +20,8 @@ var loopbackPort = regexp.MustCompile(`127\.0\.0\.1:(\d+)`)
 // moveAway puts a delay between the user and every port of the cluster, and the given one of its
 // JobManagers. The daemons keep their direct ways to one another.
 func (u *user) moveAway(jobManagerPort string) {
-	out, back := strings.NewReplacer(farHost, "127.0.0.1"), strings.NewReplacer("127.0.0.1", farHost, "localhost", farHost)
+	const inPoolID = "-127.0.0.1-"
+	out, back := strings.NewReplacer(farHost, "127.0.0.1"), strings.NewReplacer(inPoolID, inPoolID, "127.0.0.1", farHost, "localhost", farHost)
 	dir := u.withSite().variable("HADOOP_CONF_DIR")
 	u.env = append(u.env, "HADOOP_CONF_DIR="+dir, "HADOOP_CLASSPATH="+strings.Replace(cluster.Classpath(), cluster.ConfDir(), dir, 1))
 	ports := map[string]bool{jobManagerPort: true}

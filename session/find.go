@@ -105,8 +105,11 @@ func (m *Manager) FindLive(ctx context.Context, ref string) (Session, error) {
 }
 
 func (m *Manager) withCandidates(ctx context.Context, cause advice.Cause) error {
-	live, _ := m.List(ctx, Filter{})
+	live, err := m.List(ctx, Filter{})
 	live = slices.DeleteFunc(live, func(s Session) bool { return s.Application })
+	if len(live) == 0 && err != nil {
+		return cause.Next("Your sessions cannot be listed: %v. %s", err, advice.Of(err))
+	}
 	if len(live) == 0 {
 		return cause.Next("You have no live session. Start one with \"flinkctl session start -d\".")
 	}

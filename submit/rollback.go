@@ -100,12 +100,33 @@ func (u *upgrade) checkpointedBeforeItsEnd(ctx context.Context, s session.Sessio
 	return checkpointed, nil
 }
 
+// awaitStorage keeps an outage of HDFS that failed the new job from failing the old one too.
+func (u *upgrade) awaitStorage(ctx context.Context) error {
+	const patience = 5 * time.Minute
+	files, err := u.manager.Sessions.HDFS()
+	if scheme, _, _ := hadoopconf.SplitURL(u.Savepoint); err != nil || scheme != "hdfs" && scheme != "viewfs" {
+		return nil //nolint:nilerr // there is no HDFS to wait for
+	}
+	defer files.Release()
+	dir, err := files.Conf.Locate(u.Savepoint)
+	if err != nil || !files.Recovering(ctx, dir) {
+		return nil //nolint:nilerr // nor is there if only the cluster knows that name service
+	}
+	u.report.Step("Waiting for HDFS to take writes again")
+	ctx, cancel := context.WithTimeoutCause(ctx, patience, errors.New("HDFS is silent or in safe mode"))
+	defer cancel()
+	return poll.Until(ctx, func() (bool, error) { return !files.Recovering(ctx, dir) && ctx.Err() == nil, nil })
+}
+
 func (u *upgrade) rollBack(ctx context.Context) (Job, error) {
 	failure := errors.New("the new job did not start: " + u.Failure)
 	if u.Back == nil {
 		return Job{}, u.stranded(failure)
 	}
 	u.report.Notice("Rolling back, because %v", failure)
+	if err := u.awaitStorage(ctx); err != nil {
+		return Job{}, err
+	}
 	continues := u.Old
 	if _, err := history.Get(u.New.Key); err == nil {
 		continues = u.New.Key

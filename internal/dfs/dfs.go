@@ -3,6 +3,7 @@ package dfs
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -60,6 +61,13 @@ func (f *FS) MakeDir(ctx context.Context, p Path) error {
 // Rename moves within one name service. It replaces a file or an empty directory, and nothing else.
 func (f *FS) Rename(ctx context.Context, from, to Path) error {
 	return f.do(ctx, from, func(c *hdfs.Client) error { return c.Rename(from.Name, to.Name) })
+}
+
+// Recovering reports whether the name service of dir is silent, or in the safe mode that follows a
+// NameNode's start. It asks with a change that can have no effect.
+func (f *FS) Recovering(ctx context.Context, dir Path) bool {
+	err := f.Rename(ctx, dir.Join(rand.Text()), dir.Join(rand.Text()))
+	return poll.IsOutage(err) || errors.Is(err, &hadooprpc.Exception{Class: "SafeModeException"})
 }
 
 // RemoveAll deletes a tree for good. A missing one is no error.
