@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"flinkctl/internal/advice"
 	"flinkctl/internal/flinkrest"
+	"flinkctl/internal/hadoopconf"
 	"flinkctl/internal/poll"
 	"flinkctl/internal/secret"
 	"flinkctl/internal/store"

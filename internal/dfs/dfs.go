@@ -16,6 +16,7 @@ import (
 	"github.com/docker/go-units"
 
 	"flinkctl/internal/hadoopconf"
+	"flinkctl/internal/hadooprpc"
 	"flinkctl/internal/poll"
 )
 
