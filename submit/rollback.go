@@ -107,12 +107,12 @@ func (u *upgrade) awaitStorage(ctx context.Context) error {
 	const patience = 5 * time.Minute
 	files, err := u.manager.Sessions.HDFS()
 	if scheme, _, _ := hadoopconf.SplitURL(u.Savepoint); err != nil || scheme != "hdfs" && scheme != "viewfs" {
-		return nil //nolint:nilerr // there is no HDFS to wait for
+		return nil // there is no HDFS to wait for
 	}
 	defer files.Release()
 	dir, err := files.Conf.Locate(u.Savepoint)
 	if err != nil || !files.Recovering(ctx, dir) {
-		return nil //nolint:nilerr // nor is there if only the cluster knows that name service
+		return nil // nor is there if only the cluster knows that name service
 	}
 	u.report.Step("Waiting for HDFS to take writes again")
 	ctx, cancel := context.WithTimeoutCause(ctx, patience, errors.New("HDFS is silent or in safe mode"))
