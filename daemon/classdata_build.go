@@ -99,6 +99,7 @@ func (l Lesson) dump(ctx context.Context, work string) (err error) {
 	if err = cmp.Or(err, l.writeList(work)); err != nil {
 		return err
 	}
+	_ = os.WriteFile("/proc/self/autogroup", []byte("19"), 0) // Linux may rank whole sessions, and nice only within one
 	java := exec.CommandContext(ctx, "nice", "-n", "19", l.Java, "-Xshare:dump", "-Xmx512m",
 		"-XX:SharedClassListFile=list", "-XX:SharedArchiveFile=archive", "-classpath", strings.Join(entries, ":"))
 	java.Dir, java.SysProcAttr = work, &syscall.SysProcAttr{}

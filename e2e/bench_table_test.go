@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"flinkctl/internal/flinkrest"
+	"flinkctl/internal/testcluster"
 )
 
 const rounds = 5
@@ -33,7 +34,7 @@ type race struct {
 
 // newRace warms every cache, as on any day but the first, and prints its table at the end.
 func newRace(b *testing.B, version string) *race {
-	r := &race{user: newUser(b, version, true), times: map[cell][]time.Duration{}, peaks: map[cell]int{}}
+	r := &race{user: userOn(b, testcluster.Options{Unhurried: true}, version), times: map[cell][]time.Duration{}, peaks: map[cell]int{}}
 	r.configure(map[string]string{"state.savepoints.dir": "hdfs:///savepoints"})
 	r.provideFlink("/provided-" + version)
 	r.warm()

@@ -31,7 +31,7 @@ func TestBadStartsAreRefusedAndLeaveNothing(t *testing.T) {
 	before := fmt.Sprint(u.listHDFS(".flink"), u.listHDFS("/user"))
 
 	for _, c := range []struct{ env, args, cause, next string }{
-		{"HADOOP_USER_NAME=homeless", "", "permission", "yarn.staging-directory"},
+		{"HADOOP_USER_NAME=stranger", "-Dyarn.staging-directory=hdfs://" + hdfs.Conf.Home(), "permission", "yarn.staging-directory"},
 		{"", "-qu nosuch", `queue "nosuch" does not exist`, "root.team.etl"},
 		{"", "-qu team", "is a parent", "root.team.etl"},
 		{"", "-qu closed", "is stopped", "root.default"},

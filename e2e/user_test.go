@@ -283,6 +283,9 @@ func (u *user) startSession(name string, args ...string) item {
 
 // stock runs one of Flink's own scripts, and link runs flinkctl under that script's name.
 func (u *user) stock(script string, args ...string) *running {
+	if _, timed := u.TB.(*testing.B); !timed {
+		u = u.with("JVM_ARGS=-XX:TieredStopAtLevel=1 -XX:+UseSerialGC " + u.variable("JVM_ARGS")) // which saves the tests minutes
+	}
 	return u.command(filepath.Join(flinkHome(u.version), "bin", script), args...)
 }
 

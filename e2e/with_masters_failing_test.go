@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -44,6 +45,8 @@ func TestFailoversInTheMiddleOfThings(t *testing.T) {
 	u.ok("run", "--wait", "--in-cluster", u.jar("probe"))
 	screen := u.openTerminal("session", "attach", s.ID).sees("probe", "RUNNING")
 	waiting := u.background("session", "start", "-d", "--no-use", "-nm", "second").awaitOutput("Starting the JobManager")
+	// A launch that a failover cuts short is one that YARN itself waits ten minutes for.
+	u.jvmOf(regexp.MustCompile(`application_\w+`).FindString(waiting.stderr.String()), "YarnSessionClusterEntrypoint")
 	jobManager := u.jvmOf(s.ID, "YarnSessionClusterEntrypoint")
 	u.must(jobManager.Suspend()) // so that it reads as ACCEPTED for as long as we like
 	u.failOver(resourceManager)

@@ -60,10 +60,11 @@ func (c *Cluster) site() site {
 		"datanode.address": c.address(dataNodePorts), "datanode.http.address": c.address(dataNodePorts + 1), "datanode.ipc.address": c.address(dataNodePorts + 2),
 	})
 	s.add(yarn, "yarn.", properties{
-		"node-attribute.fs-store.root-dir": "file://" + c.path("data", "node-attributes"),
-		"scheduler.minimum-allocation-mb":  "256",
-		"log-aggregation-enable":           "true",
-		"application.classpath":            strings.ReplaceAll(c.Classpath(), ":", ","),
+		"node-attribute.fs-store.root-dir":                   "file://" + c.path("data", "node-attributes"),
+		"scheduler.minimum-allocation-mb":                    "256",
+		"log-aggregation-enable":                             "true",
+		"resourcemanager.nodemanagers.heartbeat-interval-ms": text.Either(c.Unhurried, "1000", "200"),
+		"application.classpath":                              strings.ReplaceAll(c.Classpath(), ":", ","),
 	})
 	s.add(yarn, "yarn.nodemanager.", properties{
 		"hostname": "localhost", "address": c.address(nodeManagerPorts), "localizer.address": c.address(nodeManagerPorts + 1),

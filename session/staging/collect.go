@@ -32,7 +32,7 @@ func (a Area) pinned(ctx context.Context, dead Dead) (map[string]bool, error) {
 	}
 	pins := map[string]bool{}
 	for _, dir := range slices.DeleteFunc(staged, func(s Staged) bool { return dead(s.ID) }) {
-		content, err := a.FS.ReadFile(ctx, a.Dir(dir.ID).Join(pinsFile))
+		content, err := a.readPins(ctx, dir.ID)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}
@@ -41,6 +41,16 @@ func (a Area) pinned(ctx context.Context, dead Dead) (map[string]bool, error) {
 		}
 	}
 	return pins, nil
+}
+
+// readPins takes a file that is still being written, and so cannot be read, for an empty one. Its
+// writer has yet to look at the cache, and will see any tombstone that is there by now.
+func (a Area) readPins(ctx context.Context, id yarn.AppID) ([]byte, error) {
+	file := a.Dir(id).Join(pinsFile)
+	if info, err := a.FS.Stat(ctx, file); err != nil || info.Size() == 0 {
+		return nil, err
+	}
+	return a.FS.ReadFile(ctx, file)
 }
 
 // Unused lists the cache entries that no application pins.
