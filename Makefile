@@ -86,7 +86,7 @@ chaos: examples
 
 # Times flinkctl beside the stock tools. Run nothing else meanwhile. RUN picks benchmarks by name.
 bench: examples
-	go test -count=1 -timeout 80m -v -run '^$$' -bench '$(or $(RUN),.)' -benchtime 1x ./e2e
+	go test -count=1 -timeout 2h -v -run '^$$' -bench '$(or $(RUN),.)' -benchtime 1x ./e2e
 
 # Draws the README's picture from real jobs.
 screenshot: examples
