@@ -5,8 +5,11 @@ TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/flinkctl-test/tools
 LINTER := $(TOOLS)/golangci-lint-$(LINTER_VERSION)/golangci-lint
 GORELEASER_VERSION := 2.11.2
 GORELEASER ?= $(TOOLS)/goreleaser-$(GORELEASER_VERSION)/bin/goreleaser
+# The build, the linters and the tests share these, and so compile each package once.
 # Without gRPC's debug pages, the linker can drop every method that is not called.
-BUILD := CGO_ENABLED=0 go build -trimpath -tags grpcnotrace -ldflags '-s -w -X flinkctl/cmd/internal/cli.Version=$(VERSION)'
+export CGO_ENABLED := 0
+export GOFLAGS := $(shell go env GOFLAGS) -trimpath -tags=grpcnotrace
+BUILD := go build -ldflags '-s -w -X flinkctl/cmd/internal/cli.Version=$(VERSION)'
 OUT := .
 PLUGINS := $(addprefix $(OUT)/libexec/flinkctl/plugins/,$(notdir $(wildcard cmd/plugins/*)))
 MAVEN := mvn --quiet --batch-mode --file examples/pom.xml
@@ -26,7 +29,7 @@ $(PLUGINS):
 
 share:
 	rm -rf share
-	CGO_ENABLED=0 go run -trimpath ./cmd/manual share
+	go run ./cmd/manual share
 	mkdir -p share/doc/flinkctl
 	cp -R LICENSE README.md CHANGELOG.md docs share/doc/flinkctl
 
@@ -75,7 +78,7 @@ unit:
 
 # Fetches Hadoop and Flink, starts a cluster on loopback, and stops it. RUN picks tests by name.
 e2e: examples
-	go test -count=1 -timeout 80m -v -run '$(RUN)' ./e2e
+	go test -count=1 -timeout 80m -parallel 3 -v -run '$(RUN)' ./e2e
 
 # The Hadoop releases that "make test" leaves out.
 versions: examples

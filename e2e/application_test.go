@@ -8,7 +8,7 @@ import (
 )
 
 func TestApplicationMode(t *testing.T) {
-	u := yarnUser(t)
+	u := colleague(t)
 	noJava := u.with("JAVA_HOME=", "PATH=/nowhere") // it needs no JVM here
 	counts := u.path("counts")
 	u.write("job.properties", "")
@@ -43,7 +43,7 @@ func TestApplicationMode(t *testing.T) {
 }
 
 func TestApplicationsThatFail(t *testing.T) {
-	u := yarnUser(t)
+	u := colleague(t)
 	run := words("run-application", "--wait", u.jar("probe"))
 	failed := u.refused(append(run, "--fail", "main"), "main is broken")
 	u.leftNothing(applicationID.FindString(failed.stderr), "FAILED")
@@ -54,7 +54,7 @@ func TestApplicationsThatFail(t *testing.T) {
 }
 
 func TestUpgradeOfAnApplicationFromStock(t *testing.T) {
-	u := yarnUser(t)
+	u := colleague(t)
 	counts := u.path("counts")
 	u.stock("flink", "run-application", "-t", "yarn-application", "-Dyarn.application.name=theirs", "-Dstate.savepoints.dir=hdfs:///savepoints",
 		u.jar("v1"), "--out", counts).ok()
@@ -76,7 +76,7 @@ func (u *user) pythonPath() string {
 }
 
 func TestPyFlink(t *testing.T) {
-	u := yarnUser(t)
+	u := colleague(t)
 	python, err := os.ReadFile("testdata/table_job.py")
 	u.must(err)
 	u.write("jobs/table_job.py", string(python))

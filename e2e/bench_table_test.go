@@ -36,7 +36,7 @@ type race struct {
 func newRace(b *testing.B, version string) *race {
 	r := &race{user: userOn(b, testcluster.Options{Unhurried: true}, version), times: map[cell][]time.Duration{}, peaks: map[cell]int{}}
 	r.configure(map[string]string{"state.savepoints.dir": "hdfs:///savepoints"})
-	r.provideFlink("/provided-" + version)
+	r.provideFlink("/provided/" + version)
 	r.warm()
 	// A child of this process would start out with its peak, so a small one stands between.
 	r.prefix, r.patience = words("/usr/bin/time", "--quiet", "--format=%M", "--append", "--output="+r.path("peaks")), 10*time.Minute
@@ -113,7 +113,7 @@ func (r *race) tuning(tool string) []string {
 	if tool != tuned {
 		return nil
 	}
-	return words(fmt.Sprintf("-Dyarn.provided.lib.dirs=hdfs:///provided-%s/lib;hdfs:///provided-%[1]s/plugins", r.version),
+	return words(fmt.Sprintf("-Dyarn.provided.lib.dirs=hdfs:///provided/%s/lib;hdfs:///provided/%[1]s/plugins", r.version),
 		"-Dyarn.heartbeat.interval=1", "-Dyarn.heartbeat.container-request-interval=100", "-Dslotmanager.number-of-slots.min=1")
 }
 

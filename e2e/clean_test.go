@@ -26,9 +26,7 @@ func (u *user) ownBase() string {
 }
 
 func (u *user) plant(path string, age time.Duration) string {
-	location, err := hdfs.Conf.Locate(path)
-	u.must(err)
-	u.must(hdfs.MakeDir(u.Context(), location))
+	u.must(hdfs.MakeDir(u.Context(), u.locate(path)))
 	if age > 0 {
 		u.must(cluster.WebHDFS(u.Context(), path, fmt.Sprint("SETTIMES&modificationtime=", time.Now().Add(-age).UnixMilli())))
 	}

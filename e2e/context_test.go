@@ -7,7 +7,7 @@ import (
 )
 
 func TestContextsAndReadOnly(t *testing.T) {
-	u := yarnUser(t)
+	u := colleague(t)
 	other := u.withSite("yarn.resourcemanager.address=" + u.tap(cluster.ClientAddress("resourcemanager")).address)
 	bare := u.with("HADOOP_CONF_DIR=")
 	file := u.write(".config/flinkctl/contexts.yaml", "# Our clusters\ncontexts:\n  laptop: {} # no Hadoop\n")

@@ -8,7 +8,7 @@ import (
 )
 
 func TestStagingThroughAMountTableAsAnotherUser(t *testing.T) {
-	u := yarnUser(t)
+	u := colleague(t)
 	u.must(cluster.WebHDFS(t.Context(), "/homes/carol", "MKDIRS"))
 	u.must(cluster.WebHDFS(t.Context(), "/homes/carol", "SETOWNER&owner=carol"))
 	carol := u.withSite("fs.defaultFS=viewfs://all", "fs.viewfs.mounttable.all.link./user=hdfs://"+cluster.ClientAddress(testcluster.NameNode)+"/homes").with("HADOOP_USER_NAME=carol")

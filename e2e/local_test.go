@@ -66,7 +66,7 @@ func TestDaemonsInTheForeground(t *testing.T) {
 }
 
 func TestATaskManagerCannotJoinYARN(t *testing.T) {
-	u := yarnUser(t)
+	u := colleague(t)
 	s := u.startSession("demo")
 	u.refused(words("daemon", "taskmanager", "--session", "demo"), "runs on YARN", "--warm")
 	u.refused(words("daemon", "taskmanager", "-m", strings.TrimPrefix(s.URL, "http://")), "runs on YARN")

@@ -25,7 +25,7 @@ func (u *user) appendTo(id, name, content string, times int) {
 }
 
 func TestLogsAliveAndDead(t *testing.T) {
-	u := yarnUser(t)
+	u := colleague(t)
 	s := u.startSession("demo")
 	following := u.background("logs", "-f", "demo").awaitOutput("Starting YarnSessionClusterEntrypoint")
 	job := u.one("run", "--wait", exampleJar("counter"), "名\x1b[2Jame")
@@ -61,7 +61,7 @@ func TestLogsAliveAndDead(t *testing.T) {
 }
 
 func TestALargeLogStreams(t *testing.T) {
-	u := yarnUser(t)
+	u := colleague(t)
 	s := u.startSession("large")
 	const megabytes = 300
 	line := strings.Repeat("x", 127) + "\n"

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"os/signal"
 	"path/filepath"
+	"sync"
 	"syscall"
 	"testing"
 
@@ -75,8 +76,12 @@ func stopCluster() {
 	}
 }
 
+var replacing sync.Mutex
+
 // needCluster replaces the running cluster, unless it is of the wanted kind.
 func needCluster(t testing.TB, options testcluster.Options) {
+	replacing.Lock()
+	defer replacing.Unlock()
 	if cluster != nil && cluster.Options == options {
 		return
 	}

@@ -115,7 +115,7 @@ func TestBundledPluginsAndWatch(t *testing.T) {
 }
 
 func TestTheGuideToWritingAPlugin(t *testing.T) {
-	u := yarnUser(t)
+	u := colleague(t)
 	source, _ := filepath.Abs("..")
 	goEnv, err := exec.Command("go", "env", "GOCACHE", "GOPATH", "GOENV").Output()
 	u.must(err)

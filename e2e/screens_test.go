@@ -18,15 +18,6 @@ func (u *user) shopJar() string {
 	})
 }
 
-// named is the same account under another of Hadoop's names, with a home of its own.
-func (u *user) named(name string) *user {
-	u.must(cluster.WebHDFS(u.Context(), "/user/"+name, "MKDIRS"))
-	u.must(cluster.WebHDFS(u.Context(), "/user/"+name, "SETOWNER&owner="+name))
-	other := u.with("HADOOP_USER_NAME=" + name)
-	u.Cleanup(other.endEverything)
-	return other
-}
-
 // busyDay fills YARN with healthy jobs, one that keeps failing, another user's that has no slot, and
 // a session that its queue holds back.
 func (u *user) busyDay() {

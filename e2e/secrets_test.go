@@ -47,9 +47,7 @@ func TestSecretsStayOutOfSight(t *testing.T) {
 		seen.WriteString(line + "\n")
 	}
 	u.must(contains(seen.String(), "-Ds3.access-key=***", "-Dmy.password=***", "/arguments-", "YarnTaskExecutorRunner"))
-	root, err := hdfs.Conf.Locate("/")
-	u.must(err)
-	seen.WriteString(u.worldReadable(root) + u.read(u.propertiesFile()))
+	seen.WriteString(u.worldReadable(u.locate("/")) + u.read(u.propertiesFile()))
 
 	u.must(os.Remove(u.path("args")))
 	record("upgrade", "--savepoint-dir", "hdfs:///savepoints", "probe", u.jar("v2"))

@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 
@@ -93,7 +94,7 @@ func TestAStartThatWaitsSaysWhyAndIsWithdrawn(t *testing.T) {
 }
 
 func TestSeveralSessionsAndStockFlink(t *testing.T) {
-	u := yarnUser(t)
+	u := colleague(t)
 	stock := u.stock("yarn-session.sh", "-d", "-nm", "theirs", "-at", "Custom", "-Dparallelism.default=2", "-s", "2").ok()
 	theirs := applicationID.FindString(stock.stdout)
 	ours := decode[item](u.try("session", "start", "--json", "-d", "-nm", "ours", "-Dpipeline.name=named é=@", "-Ds3.access-key=hunter2").exits(0, "instead of theirs"))
@@ -122,7 +123,7 @@ func TestSeveralSessionsAndStockFlink(t *testing.T) {
 }
 
 func TestASilentJobManagerBlocksNamesAndStops(t *testing.T) {
-	u := yarnUser(t)
+	u := colleague(t)
 	s := u.startSession("frozen")
 	local := u.startSession("nearby", "--local")
 	job := u.one("run", "--in-cluster", "--wait", u.jar("probe"))
@@ -142,7 +143,7 @@ func TestASilentJobManagerBlocksNamesAndStops(t *testing.T) {
 const hostile = `a "b" 'c' $(touch pwned) ` + "`touch pwned`" + ` \ ; # {"x":{"y":1}} 数据`
 
 func TestLaunchContract(t *testing.T) {
-	u := yarnUser(t)
+	u := colleague(t)
 	u.write("site/inner/rules.txt", "rules")
 	u.write("one file.txt", "one")
 	u.write("site/a.jar", "twin")
@@ -193,14 +194,18 @@ func TestLaunchContract(t *testing.T) {
 }
 
 func TestProvidedLibDirs(t *testing.T) {
-	u := yarnUser(t)
-	u.provideFlink("/provided")
-	s := u.startSession("provided", "-D", "yarn.provided.lib.dirs=hdfs:///provided/lib;hdfs:///provided/plugins")
+	u := colleague(t)
+	u.provideFlink("/provided/flink")
+	s := u.startSession("provided", "-D", "yarn.provided.lib.dirs=hdfs:///provided/flink/lib;hdfs:///provided/flink/plugins")
 	equal(u, "what staging holds", fmt.Sprint(u.listHDFS(".flink/"+s.ID)), "[config.yaml log4j.properties]")
 	u.ok("run", "--in-cluster", "--wait", u.jar("probe"))
 }
 
+var providing sync.Mutex
+
 func (u *user) provideFlink(dir string) {
+	providing.Lock()
+	defer providing.Unlock()
 	if !u.onHDFS(dir) {
 		u.hadoop("hdfs", "dfs", "-mkdir", "-p", dir)
 		u.hadoop("hdfs", "dfs", "-put", flinkHome(u.version)+"/lib", flinkHome(u.version)+"/plugins", dir)
@@ -208,7 +213,7 @@ func (u *user) provideFlink(dir string) {
 }
 
 func TestPropertiesFileProblems(t *testing.T) {
-	u := yarnUser(t)
+	u := colleague(t)
 	run := words("run", "-d", u.jar("probe"))
 	u.refused(run, "nothing names a session", "session start")
 	dead, alive := u.startSession("dead"), u.startSession("alive", "--no-use")
@@ -231,9 +236,10 @@ func TestPropertiesFileProblems(t *testing.T) {
 }
 
 func TestOtherFlinkVersions(t *testing.T) {
+	t.Parallel()
 	for _, version := range []string{oldestFlink, newestFlink} {
 		t.Run(version, func(t *testing.T) {
-			u := newUser(t, version, true)
+			u := colleagueWith(t, version)
 			s := u.startSession("demo", "-s", "2", "-Dstate.savepoints.dir=hdfs:///savepoints")
 			counts := u.path("counts")
 			u.ok("run", "--wait", u.jar("v1"), "--out", counts)

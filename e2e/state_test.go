@@ -55,7 +55,7 @@ func (u *user) awaitCounts(path string, tags ...string) {
 }
 
 func TestSavepointsAndCheckpoints(t *testing.T) {
-	u := yarnUser(t)
+	u := colleague(t)
 	u.startSession("demo", "-s", "2", "-Dexecution.checkpointing.interval=1h", "-Dstate.checkpoints.dir=hdfs:///checkpoints")
 	counts, jar := u.path("counts"), u.jar("v1")
 	u.ok("run", "-d", "--in-cluster", jar, "--out", counts)
@@ -89,7 +89,7 @@ func TestSavepointsAndCheckpoints(t *testing.T) {
 }
 
 func TestUpgradeAndRollback(t *testing.T) {
-	u := yarnUser(t)
+	u := colleague(t)
 	s := u.startSession("demo", "--warm", "1", "-Dstate.savepoints.dir=hdfs:///savepoints")
 	counts, jar := u.path("counts"), u.jar("job")
 	old := u.one("run", "--wait", "-Dexecution.checkpointing.interval=1h", jar, "--out", counts)
@@ -211,7 +211,7 @@ func TestUpgradeCarriesOnAfterAKill(t *testing.T) {
 }
 
 func TestUpgradeOfAJobFromStock(t *testing.T) {
-	u := yarnUser(t)
+	u := colleague(t)
 	s := u.startSession("demo", "--warm", "1", "-Dstate.savepoints.dir=hdfs:///savepoints")
 	counts, old := u.path("counts"), u.jar("v1")
 	u.stock("flink", "run", "-d", "-yid", s.ID, "-yD", "execution.checkpointing.interval=1h", old, "--out", counts).ok()

@@ -73,14 +73,15 @@ func TestSameLinesAsStock(t *testing.T) {
 		u.endEverything()
 		return transcript.String()
 	}
-	theirs, ours := yarnUser(t), yarnUser(t)
+	theirs := colleague(t)
+	ours := yarnUser(t).named(theirs.variable("HADOOP_USER_NAME"))
 	if stock, link := play(theirs, theirs.stock), play(ours, ours.link); stock != link {
 		t.Errorf("stock printed\n%s\nand flinkctl\n%s", stock, link)
 	}
 }
 
 func TestYARNSessionLink(t *testing.T) {
-	u := yarnUser(t)
+	u := colleague(t)
 	u.write("extra.xml", "<x/>")
 	stop := func(tool func(string, ...string) *running, id string) {
 		command := tool("yarn-session.sh", "-id", id)
@@ -119,7 +120,7 @@ func TestYARNSessionLink(t *testing.T) {
 		u.ok("session", "stop", "--yes", job.Session)
 	}
 
-	u.link("yarn-session.sh", "-q").ok("totalMemory 16384", "Queue: root.default")
+	u.link("yarn-session.sh", "-q").ok("totalMemory 32768", "Queue: root.default")
 	u.link("yarn-session.sh", "-qu", "nosuch", "-d").start().result().exits(1)
 	u.with("HADOOP_CONF_DIR=").link("yarn-session.sh", "-d").start().result().exits(1, "no Hadoop")
 	u.write("conf/config.yaml", "a: 1\na: 2\n")
@@ -128,7 +129,7 @@ func TestYARNSessionLink(t *testing.T) {
 }
 
 func TestJobsInClustersOfTheirOwnThroughTheLink(t *testing.T) {
-	u := yarnUser(t).with("HADOOP_CLASSPATH=", "PATH="+cluster.Tool("")+":"+os.Getenv("PATH"))
+	u := colleague(t).with("HADOOP_CLASSPATH=", "PATH="+cluster.Tool("")+":"+os.Getenv("PATH"))
 	counts, jar := u.path("counts"), u.jar("v1")
 	u.link("flink", "run", "-m", "yarn-cluster", "-d", "-yqu", "etl", "-ynm", "x", "-yn", "2", "-ys", "2", "-yjm", "1024", "-ytm", "1024",
 		"-yD", `metrics.reporter.r.groupingKey=instance=x`, "-c", "probe.Probe", jar, "--out", counts).ok("Submitting application master", "JobID", "Ignoring -yn")

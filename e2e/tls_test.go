@@ -18,7 +18,7 @@ func (u *user) keytool(args ...string) {
 }
 
 func TestFlinkBehindMutualTLS(t *testing.T) {
-	u := yarnUser(t)
+	u := colleague(t)
 	u.must(os.Mkdir(u.path("keys"), 0o700))
 	// As Flink's manual has it: one self-signed certificate, whose name is not that of any node.
 	u.keytool("-genkeypair", "-alias", "rest", "-keystore", "keys/rest.jks", "-storetype", "JKS", "-keypass", storePassword+"-2", "-dname", "CN=flink.rest", "-keyalg", "RSA")
@@ -63,7 +63,7 @@ func TestFlinkBehindMutualTLS(t *testing.T) {
 }
 
 func TestALocalSessionOnAGatewayAdmitsOnlyItsOwner(t *testing.T) {
-	u := yarnUser(t)
+	u := colleague(t)
 	s := u.startSession("mine", "--local")
 	u.ok("run", "--wait", u.jar("probe"))
 	u.ok("run", "-d", "--in-cluster", u.jar("probe"), "--name", "second")

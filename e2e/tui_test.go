@@ -30,7 +30,7 @@ func TestWalkThrough(t *testing.T) {
 }
 
 func TestKilledBehindTheTUI(t *testing.T) {
-	u := yarnUser(t)
+	u := colleague(t)
 	term, s := u.startInTUI()
 	u.hadoop("yarn", "application", "-kill", s.ID)
 	term.sees("has ended as KILLED").types("q").result().exits(0)
@@ -113,7 +113,7 @@ func TestNewcomerNeedsFourKeys(t *testing.T) {
 }
 
 func TestFormsExplainRefusals(t *testing.T) {
-	u := yarnUser(t)
+	u := colleague(t)
 	term := u.openTerminal().sees("No sessions yet").types("n").sees("Queue").types(down, "nosuch", enter)
 	term.sees("New session", `the queue "nosuch" does not exist`, "root.default").types("\x03").result().exits(0)
 }

@@ -20,6 +20,7 @@ import (
 
 	"github.com/shirou/gopsutil/v4/process"
 
+	"flinkctl/internal/dfs"
 	"flinkctl/internal/flinkconf"
 	"flinkctl/internal/hadoopconf"
 	"flinkctl/internal/testcluster"
@@ -41,8 +42,9 @@ func yarnUser(t testing.TB) *user  { return newUser(t, mainFlink, true) }
 
 // onBoth runs a test on YARN and again on local daemons.
 func onBoth(t *testing.T, test func(u *user)) {
-	t.Run("yarn", func(t *testing.T) { test(yarnUser(t)) })
-	t.Run("local", func(t *testing.T) { test(localUser(t)) })
+	t.Parallel()
+	t.Run("yarn", func(t *testing.T) { test(colleague(t)) })
+	t.Run("local", func(t *testing.T) { t.Parallel(); test(localUser(t)) })
 }
 
 func newUser(t testing.TB, version string, onYARN bool) *user {
@@ -53,7 +55,7 @@ func newUser(t testing.TB, version string, onYARN bool) *user {
 }
 
 // userOn is a user of another kind of cluster than the usual. A start takes a while, so such tests
-// stand together, in the files whose names sort last.
+// stand together, in the files whose names sort first.
 func userOn(t testing.TB, options testcluster.Options, version string) *user {
 	needCluster(t, options)
 	return newAccount(t, version, true)
@@ -71,7 +73,7 @@ func newAccount(t testing.TB, version string, onYARN bool) *user {
 	if onYARN {
 		u.env = append(u.env, cluster.Environment()...)
 	}
-	if _, timed := t.(*testing.B); !timed {
+	if !isTimed(t) {
 		u.env = append(u.env, "JVM_ARGS="+testcluster.Hasty+" "+u.variable("JVM_ARGS"))
 	}
 	u.must(os.CopyFS(u.path("conf"), os.DirFS(filepath.Join(flinkHome(version), "conf"))))
@@ -302,7 +304,7 @@ func (u *user) startSession(name string, args ...string) item {
 
 // stock runs one of Flink's own scripts, and link runs flinkctl under that script's name.
 func (u *user) stock(script string, args ...string) *running {
-	if _, timed := u.TB.(*testing.B); !timed {
+	if !isTimed(u.TB) {
 		u = u.with("JAVA_TOOL_OPTIONS=-XX:+UseSerialGC " + testcluster.Hasty) // which saves the tests minutes
 	}
 	return u.command(filepath.Join(flinkHome(u.version), "bin", script), args...)
@@ -334,12 +336,21 @@ func contains(s string, texts ...string) error {
 func (u *user) eventually(check func() error) {
 	u.Helper()
 	for deadline := time.Now().Add(patience); ; time.Sleep(25 * time.Millisecond) {
+		began := time.Now()
 		if err := check(); err == nil {
 			return
 		} else if time.Now().After(deadline) {
 			u.Fatal(err)
 		}
+		if !isTimed(u.TB) { // a check that runs a command leaves the cores to the JVMs that it waits for
+			time.Sleep(min(3*time.Since(began), 300*time.Millisecond))
+		}
 	}
+}
+
+func isTimed(t testing.TB) bool {
+	_, timed := t.(*testing.B)
+	return timed
 }
 
 func equal[T comparable](u *user, what string, got, wanted T) {
@@ -355,7 +366,6 @@ func (u *user) onlyJob() (job item) {
 	u.eventually(func() error {
 		jobs := decode[[]item](u.try("list", "--json"))
 		if len(jobs) != 1 || jobs[0].Tasks.Total == 0 || jobs[0].Tasks.Running != jobs[0].Tasks.Total {
-			time.Sleep(100 * time.Millisecond)
 			return fmt.Errorf("wanted one running job, and there are %+v", jobs)
 		}
 		job = jobs[0]
@@ -364,19 +374,26 @@ func (u *user) onlyJob() (job item) {
 	return job
 }
 
-func (u *user) onHDFS(path string) bool {
+// locate takes a relative path to be in the user's home.
+func (u *user) locate(path string) dfs.Path {
+	if name := u.variable("HADOOP_USER_NAME"); name != "" && !cluster.Kerberos && !strings.HasPrefix(path, "/") && !strings.Contains(path, ":") {
+		path = "/user/" + name + "/" + path
+	}
 	location, err := hdfs.Conf.Locate(path)
 	u.must(err)
-	if _, err = hdfs.Stat(context.Background(), location); !errors.Is(err, fs.ErrNotExist) {
+	return location
+}
+
+func (u *user) onHDFS(path string) bool {
+	_, err := hdfs.Stat(context.Background(), u.locate(path))
+	if !errors.Is(err, fs.ErrNotExist) {
 		u.must(err)
 	}
 	return err == nil
 }
 
 func (u *user) listHDFS(path string) (names []string) {
-	location, err := hdfs.Conf.Locate(path)
-	u.must(err)
-	entries, _ := hdfs.ReadDir(context.Background(), location)
+	entries, _ := hdfs.ReadDir(context.Background(), u.locate(path))
 	for _, entry := range entries {
 		names = append(names, entry.Name())
 	}

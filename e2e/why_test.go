@@ -52,16 +52,16 @@ func TestWhyAnApplicationWaits(t *testing.T) {
 }
 
 func TestWhyYARNRefusedStock(t *testing.T) {
-	u := yarnUser(t)
-	u.provideFlink("/provided")
+	u := colleague(t)
+	u.provideFlink("/provided/flink")
 	for queue, kind := range map[string]string{"nosuch": "unknown-queue", "team": "parent-queue", "closed": "stopped-queue"} {
-		refused := u.stock("yarn-session.sh", "-d", "-qu", queue, "-Dyarn.provided.lib.dirs=hdfs:///provided/lib").start().result().exits(1)
+		refused := u.stock("yarn-session.sh", "-d", "-qu", queue, "-Dyarn.provided.lib.dirs=hdfs:///provided/flink/lib").start().result().exits(1)
 		u.explains(applicationID.FindString(refused.stdout), kind, queue)
 	}
 }
 
 func TestWhyAJobManagerDies(t *testing.T) {
-	u := yarnUser(t)
+	u := colleague(t)
 	taken, err := net.Listen("tcp", "127.0.0.1:0")
 	u.must(err)
 	defer taken.Close()
@@ -99,7 +99,7 @@ func TestWhyAJobManagerDies(t *testing.T) {
 }
 
 func TestWhyAJobNeverGetsATaskManager(t *testing.T) {
-	u := yarnUser(t)
+	u := colleague(t)
 	wait := words("run", "--wait", "--in-cluster", u.jar("probe"))
 	stop := func() { u.endEverything() }
 
@@ -124,7 +124,7 @@ func TestWhyAJobNeverGetsATaskManager(t *testing.T) {
 }
 
 func TestWhyAJobFails(t *testing.T) {
-	u := yarnUser(t)
+	u := colleague(t)
 	s := u.startSession("demo", append(words("-s", "3"), small...)...)
 	jar := u.jar("probe")
 	submit := func(name string, settings []string, args ...string) {

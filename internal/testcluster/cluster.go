@@ -100,6 +100,9 @@ func (c *Cluster) boot(ctx context.Context) error {
 func (c *Cluster) makeHomes(ctx context.Context) (err error) {
 	type directory struct{ path, owner, mode string }
 	dirs := []directory{{"/user/" + hadoopconf.AccountName(), hadoopconf.AccountName(), "700"}}
+	for _, shared := range []string{"/savepoints", "/checkpoints", "/provided"} {
+		dirs = append(dirs, directory{shared, hadoopconf.AccountName(), "1777"})
+	}
 	if c.Kerberos {
 		dirs = []directory{{"/user/" + Alice, Alice, "700"}, {"/user/" + Bob, Bob, "700"}, {"/tmp", "hdfs", "1777"}, {"/tmp/logs", "yarn", "1777"}}
 	}

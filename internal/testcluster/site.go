@@ -68,7 +68,7 @@ func (c *Cluster) site() site {
 	s.add(yarn, "yarn.nodemanager.", properties{
 		"hostname": "localhost", "address": c.address(nodeManagerPorts), "localizer.address": c.address(nodeManagerPorts + 1),
 		c.webAddressKey(): c.address(nodeManagerPorts + 2), "log-dirs": c.ContainerLogs(),
-		"resource.memory-mb": "16384", "resource.cpu-vcores": "16", "vmem-check-enabled": "false",
+		"resource.memory-mb": "32768", "resource.cpu-vcores": "16", "vmem-check-enabled": "false",
 		"resource.memory.enforced":   "false", // so that it checks by itself, with no cgroups
 		"disk-health-checker.enable": "false", "disk-health-checker.max-disk-utilization-per-disk-percentage": "100",
 	})
@@ -126,9 +126,9 @@ func (c *Cluster) addMasters(s site) {
 func (c *Cluster) addQueues(s site) {
 	s.add(capacity, "yarn.scheduler.capacity.", properties{
 		"maximum-am-resource-percent": "0.6", "root.queues": "default,tiny,roomy,closed,team",
-		"root.default.capacity": "65", "root.default.user-limit-factor": "2",
-		"root.tiny.capacity": "10", "root.tiny.maximum-capacity": "15",
-		"root.roomy.capacity": "15", "root.roomy.maximum-capacity": "15", "root.roomy.maximum-am-resource-percent": "1",
+		"root.default.capacity": "77.5", "root.default.user-limit-factor": "2",
+		"root.tiny.capacity": "5", "root.tiny.maximum-capacity": "7.5",
+		"root.roomy.capacity": "7.5", "root.roomy.maximum-capacity": "7.5", "root.roomy.maximum-am-resource-percent": "1",
 		"root.closed.capacity": "1", "root.closed.state": "STOPPED",
 		"root.team.capacity": "9", "root.team.queues": "etl", "root.team.etl.capacity": "100", "root.team.etl.user-limit-factor": "10",
 	})
