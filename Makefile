@@ -62,7 +62,9 @@ $(EXAMPLES): $(wildcard examples/pom.xml examples/*/pom.xml examples/*/src/main/
 	$(MAVEN) package
 	touch $@
 
-test: lint unit e2e
+# The linters run while the end-to-end tests wait for their first clusters.
+test: unit examples
+	$(MAKE) --jobs 2 lint e2e
 
 lint: $(LINTER)
 	go vet ./...

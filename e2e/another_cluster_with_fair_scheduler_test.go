@@ -6,8 +6,12 @@ import (
 	"flinkctl/internal/testcluster"
 )
 
+var fair = testcluster.Options{Hadoop: "3.3.6", Fair: true}
+
+func TestWalkThroughUnderTheFairScheduler(t *testing.T) { userOn(t, fair, mainFlink).walkThrough() }
+
 func TestTheFairSchedulerAndAnApplicationInTheTUI(t *testing.T) {
-	u := userOn(t, testcluster.Options{Fair: true}, mainFlink)
+	u := userOn(t, fair, mainFlink)
 	term := u.openTerminal().sees("No sessions yet")
 	u.background("run-application", "-d", "-ynm", "nightly", "-yqu", "tiny", "-yjm", "1g", "-ytm", "1g", exampleJar("counter"))
 	term.sees("counter RUNNING 2/2", "nightly", "tiny")

@@ -8,8 +8,9 @@ import (
 	"flinkctl/internal/testcluster"
 )
 
-// production has all that a careful site turns on.
-var production = testcluster.Options{Hadoop: "3.3.6", Kerberos: true, HA: true, TLS: true}
+// production has all that a careful site turns on. Under Kerberos, the ResourceManager of Hadoop 3.3
+// keeps a core busy (YARN-11178), so only "make versions" runs that one.
+var production = testcluster.Options{Hadoop: "3.5.0", Kerberos: true, HA: true, TLS: true}
 
 const (
 	alice = testcluster.Alice + "@" + testcluster.Realm

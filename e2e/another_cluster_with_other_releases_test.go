@@ -7,7 +7,7 @@ import (
 	"flinkctl/internal/testcluster"
 )
 
-// TestOtherHadoopVersions adds the releases that no other test runs on. With ALL_VERSIONS set, it
+// TestOtherHadoopVersions adds the release that no other test runs on. With ALL_VERSIONS set, it
 // pairs every Hadoop with every Flink that runs on its Java.
 func TestOtherHadoopVersions(t *testing.T) {
 	type pair struct {
@@ -16,9 +16,11 @@ func TestOtherHadoopVersions(t *testing.T) {
 	}
 	// Kerberos without a name service gives tokens another form.
 	oldest := testcluster.Options{Hadoop: "2.10.2", Kerberos: true}
-	pairs := []pair{{oldest, words(oldestFlink)}, {testcluster.Options{Hadoop: "3.5.0"}, words(newestFlink)}}
+	pairs := []pair{{oldest, words(oldestFlink)}}
 	if all := words(oldestFlink, mainFlink, newestFlink); os.Getenv("ALL_VERSIONS") != "" {
-		pairs = []pair{{oldest, all[:2]}, {production, all}, {testcluster.Options{}, all}, {testcluster.Options{Hadoop: "3.5.0", Kerberos: true}, all}}
+		older := production
+		older.Hadoop = "3.3.6"
+		pairs = []pair{{oldest, all[:2]}, {older, all}, {testcluster.Options{}, all}, {production, all}}
 	}
 	for _, p := range pairs {
 		for _, flink := range p.flinks {

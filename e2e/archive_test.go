@@ -4,22 +4,35 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/shirou/gopsutil/v4/process"
+
 	"flinkctl/internal/testcluster"
 )
 
-// awaitBuilders waits until no class-data archive is being built.
-func awaitBuilders() {
-	for building := true; building; time.Sleep(100 * time.Millisecond) {
-		building = false
-		for _, p := range processesOf("flinkctl daemon learn") {
-			program, _ := p.Exe()
-			building = building || strings.HasPrefix(program, buildDir)
-		}
+// builders finds the processes that build class-data archives in a cache under dir.
+func builders(dir string) []*process.Process {
+	return slices.DeleteFunc(processesOf("flinkctl daemon learn"), func(p *process.Process) bool {
+		variables, _ := p.Environ()
+		return contains(strings.Join(variables, "\n"), "XDG_CACHE_HOME="+dir) != nil
+	})
+}
+
+func awaitBuilders(dir string) {
+	for len(builders(dir)) > 0 {
+		time.Sleep(100 * time.Millisecond)
 	}
+}
+
+func endBuilders() {
+	for _, builder := range builders(buildDir) {
+		_ = builder.Kill()
+	}
+	awaitBuilders(buildDir)
 }
 
 func (u *user) damageArchives() {
@@ -43,7 +56,7 @@ func TestAClassDataArchiveCanOnlySpeedUp(t *testing.T) {
 		u.must(os.RemoveAll(u.path("taskmanager")))
 		start()
 		client := u.ok(append(words("run", "--wait"), run...)...).stdout
-		awaitBuilders()
+		awaitBuilders(u.dir)
 		u.endEverything()
 		const fromArchive = " source: shared objects file"
 		return fmt.Sprint(contains(client, ".CliFrontend"+fromArchive, ".UserGroupInformation"+fromArchive) == nil, strings.Contains(u.read(u.path("jobmanager")), "pekko.actor.ActorSystem"+fromArchive),

@@ -48,7 +48,7 @@ func (r *race) warm(args ...string) {
 	for range 2 { // the first builds the class-data archives, and the second takes them to the node
 		r.startSession("warming", append(args, "--warm", "1")...)
 		r.ok("run", "--wait", exampleJar("counter"))
-		awaitBuilders()
+		awaitBuilders(buildDir)
 		r.endEverything()
 	}
 }

@@ -37,7 +37,7 @@ func (r *race) fromEmptyCaches(label string) {
 		r.with("XDG_CACHE_HOME="+r.path(fresh)).startSession("first", "-Dyarn.staging-directory=hdfs:///cold/"+fresh, "-Drest.bind-port="+farPort)
 	})
 	r.endEverything()
-	awaitBuilders()
+	awaitBuilders(buildDir)
 	// For stock, every start is the first.
 	first, usual := cell{firstStart + label, stock}, cell{"Start a session" + label, stock}
 	r.times[first], r.peaks[first] = r.times[usual], r.peaks[usual]

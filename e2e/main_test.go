@@ -63,7 +63,7 @@ func setUpAndRun(m *testing.M) (code int, err error) {
 	if err := build(); err != nil {
 		return 0, err
 	}
-	defer awaitBuilders()
+	defer endBuilders()
 	defer stopCluster()
 	return m.Run(), nil
 }
