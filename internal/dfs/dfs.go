@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/colinmarc/hdfs/v2"
 	"golang.org/x/sync/semaphore"
@@ -26,6 +27,7 @@ type Path = hadoopconf.Path
 type FS struct {
 	Conf     *hadoopconf.Conf
 	streams  *semaphore.Weighted
+	near     atomic.Bool // whether a NameNode has answered within nearRoundTrip
 	mu       sync.Mutex
 	services map[string]*service
 }

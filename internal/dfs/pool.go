@@ -190,7 +190,12 @@ func (f *FS) do(ctx context.Context, p Path, operation func(*hdfs.Client) error)
 	if err != nil {
 		return err
 	}
-	return f.explain(p, s.nameNodes.Do(ctx, func(address string) error { return s.attempt(ctx, address, operation) }))
+	began := time.Now()
+	err = s.nameNodes.Do(ctx, func(address string) error { return s.attempt(ctx, address, operation) })
+	if (err == nil || isAnswer(err)) && time.Since(began) < nearRoundTrip {
+		f.near.Store(true)
+	}
+	return f.explain(p, err)
 }
 
 func (f *FS) explain(p Path, err error) error {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"strconv"
+	"time"
 
 	"github.com/colinmarc/hdfs/v2"
 	"github.com/docker/go-units"
@@ -24,6 +25,9 @@ const (
 	// maxStreams bounds the memory for packets under way. A small file has few, and does not count.
 	maxStreams = 6
 	smallFile  = 256 << 10
+	// Over a round trip this short, two streams already carry 380 MB/s.
+	nearStreams   = 2
+	nearRoundTrip = 2 * time.Millisecond
 )
 
 // Content is read in several places at once, and again if a connection breaks.
@@ -77,10 +81,14 @@ func (f *FS) join(ctx context.Context, parts []Path) error {
 // writePart starts its file afresh if the connection breaks.
 func (f *FS) writePart(ctx context.Context, p Path, replication int, content Content) error {
 	if content.Size() > smallFile {
-		if f.streams.Acquire(ctx, 1) != nil {
+		share := int64(1)
+		if f.near.Load() {
+			share = maxStreams / nearStreams
+		}
+		if f.streams.Acquire(ctx, share) != nil {
 			return context.Cause(ctx)
 		}
-		defer f.streams.Release(1)
+		defer f.streams.Release(share)
 	}
 	if replication <= 0 {
 		if replication, _ = strconv.Atoi(f.Conf.Get("dfs.replication")); replication <= 0 {

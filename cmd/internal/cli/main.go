@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"runtime"
 	"runtime/debug"
 	"strings"
 	"sync/atomic"
@@ -104,9 +105,12 @@ func (a *app) watchSignals() {
 // finishDespiteHangUp is for work that would leave jobs stopped if it were cut off.
 func (a *app) finishDespiteHangUp() { a.outlivesHangUp.Store(new(func() bool { return true })) }
 
-// collectOften is for a command that may upload. The HDFS library allocates every packet anew, and
-// at the usual pace that garbage would be a third of the process.
-func collectOften() { debug.SetGCPercent(25) }
+// saveMemory is for a command that may upload. The HDFS library allocates every packet anew. At the
+// usual pace that garbage would be a third of the process, and each further core holds more of it.
+func saveMemory() {
+	debug.SetGCPercent(25)
+	runtime.GOMAXPROCS(min(runtime.GOMAXPROCS(0), 2))
+}
 
 // limited applies --timeout.
 func (a *app) limited(ctx context.Context) (context.Context, context.CancelFunc) {

@@ -92,7 +92,7 @@ func (a *app) runJob(ctx context.Context, request submit.Request) error {
 			a.stockFound(s)
 		}
 	}
-	collectOften()
+	saveMemory()
 	draw := a.progress()
 	jobs, err := a.jobs.Run(ctx, request, func(event progress.Event) {
 		// On the other routes, Flink's client prints this line itself.

@@ -107,7 +107,7 @@ func (a *app) startSession(ctx context.Context, o startOptions) error {
 	if !o.detached && !a.stock {
 		return a.openTUI(tui.Options{Start: plan, Limit: a.limited}, "Add -d to start the session without it.")
 	}
-	collectOften()
+	saveMemory()
 	s, err := a.sessions.Start(ctx, plan, a.progress())
 	if err != nil {
 		return err
