@@ -28,11 +28,16 @@ func awaitBuilders(dir string) {
 	}
 }
 
+// endBuilders gives up archives that nobody may need, and lets those that are needed be tried again.
 func endBuilders() {
 	for _, builder := range builders(buildDir) {
 		_ = builder.Kill()
 	}
 	awaitBuilders(buildDir)
+	marks, _ := filepath.Glob(filepath.Join(buildDir, "cache", "flinkctl", "classes", "*.tried"))
+	for _, mark := range marks {
+		_ = os.Remove(mark)
+	}
 }
 
 func (u *user) damageArchives() {

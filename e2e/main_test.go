@@ -63,12 +63,12 @@ func setUpAndRun(m *testing.M) (code int, err error) {
 	if err := build(); err != nil {
 		return 0, err
 	}
-	defer endBuilders()
 	defer stopCluster()
 	return m.Run(), nil
 }
 
 func stopCluster() {
+	endBuilders()
 	if cluster != nil {
 		hdfs.Release()
 		cluster.Stop()

@@ -21,7 +21,7 @@ import (
 const Hasty = "-XX:TieredStopAtLevel=1 -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote"
 
 // haste is for the JVMs that a benchmark would time.
-func (c *Cluster) haste() string { return text.When(!c.Unhurried, Hasty) }
+func (c *Cluster) haste() string { return text.When(!c.Unhurried, Hasty+" -XX:+UseSerialGC") }
 
 // jvmOptions lets Hadoop reflect on the JDK, as its own scripts do from Java 17.
 func (c *Cluster) jvmOptions() []string {
