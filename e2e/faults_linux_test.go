@@ -86,7 +86,7 @@ func TestFaults(t *testing.T) {
 		}
 		screen.measure()
 	}
-	screen.sees("probe RUNNING")
+	screen.sees("probe RUNNING", "Sessions 1 ")
 	screen.stayedFlat()
 }
 

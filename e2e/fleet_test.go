@@ -41,6 +41,15 @@ func TestALargeFleetIsAskedSparingly(t *testing.T) {
 	}
 }
 
+func TestSessionsOnScreenAreSeenToEnd(t *testing.T) {
+	t.Parallel()
+	u, fleet := fleetUser(localUser(t), 3, 0)
+	term := u.openTerminalOf(120, 80).sees("Jobs 30", "Sessions 3")
+	fleet.kill(0)
+	fleet.kill(1) // so that one at least is not selected
+	term.sees("Sessions 1").types("q").result().exits(0)
+}
+
 // stopwatch is a screen that notes when a text arrives on it.
 type stopwatch struct {
 	mu      sync.Mutex

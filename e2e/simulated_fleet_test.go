@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -28,9 +29,8 @@ const jobsEach = 10
 // simulatedFleet gives the scale that one machine cannot: canned answers of a ResourceManager and of
 // JobManagers, each on a loopback port of its own. The first few JobManagers hang.
 type simulatedFleet struct {
-	reports []*yarnpb.Report
-
 	mu       sync.Mutex
+	reports  []*yarnpb.Report
 	listings int
 	detailed map[string]bool // the jobs that were asked about
 }
@@ -81,18 +81,26 @@ func (f *simulatedFleet) resourceManager(conn net.Conn) {
 }
 
 func (f *simulatedFleet) answer(method string, request *bytes.Buffer) proto.Message {
+	f.mu.Lock()
+	defer f.mu.Unlock()
 	switch method {
 	case "getApplications":
-		f.mu.Lock()
-		defer f.mu.Unlock()
 		f.listings++
-		return &yarnpb.ListReply{Reports: f.reports}
+		return &yarnpb.ListReply{Reports: slices.DeleteFunc(slices.Clone(f.reports), func(r *yarnpb.Report) bool { return r.GetState() != yarnpb.State_RUNNING })}
 	case "getApplicationReport":
 		var asked yarnpb.ReportRequest
 		_ = protodelim.UnmarshalFrom(request, &asked)
 		return &yarnpb.ReportReply{Report: f.reports[asked.GetId().GetSequence()-1]}
 	}
 	return &yarnpb.Empty{}
+}
+
+func (f *simulatedFleet) kill(number int) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	killed := proto.CloneOf(f.reports[number])
+	killed.State = yarnpb.State_KILLED.Enum()
+	f.reports[number] = killed
 }
 
 func (f *simulatedFleet) jobManager(number int, hangs bool) http.Handler {

@@ -62,7 +62,7 @@ func (m *model) poll() tea.Cmd {
 			c.wasSilent, m.changed = silent, true
 		}
 		if m.follows(c) || c.unlisted {
-			if cmd := m.pollCluster(c, interval, c.unlisted); cmd != nil {
+			if cmd := m.pollCluster(c, interval, false); cmd != nil {
 				cmds = append(cmds, cmd)
 			}
 		}

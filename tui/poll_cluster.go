@@ -36,7 +36,7 @@ func look(ctx context.Context, sessions *session.Manager, s session.Session) sig
 }
 
 // pollCluster asks a JobManager for its jobs. The listing says where it runs, and YARN is asked again
-// only if closely is set and something is amiss.
+// only about a session that the listing lacks or, if closely is set, with which something is amiss.
 func (m *model) pollCluster(c *cluster, interval time.Duration, closely bool) tea.Cmd {
 	if !c.Live() || c.starting() || !c.schedule.due(interval) {
 		return nil
@@ -50,7 +50,8 @@ func (m *model) pollCluster(c *cluster, interval time.Duration, closely bool) te
 		tenancy.saw(s.ID, jobs)
 		return func(m *model) tea.Cmd { c.schedule.busy = false; m.apply(c, sighting{s, jobs, err}); return nil }
 	})
-	if !closely || c.State == session.Running && c.silence == nil && !c.unlisted || !c.locating.due(interval) {
+	amiss := c.State != session.Running || c.silence != nil
+	if inDoubt := c.unlisted || closely && amiss; !inDoubt || !c.locating.due(interval) {
 		return ask
 	}
 	asked := time.Now()
