@@ -232,7 +232,8 @@ func (r result) String() string {
 	return fmt.Sprintf("$ %s\nexit %d\n--- stdout\n%s--- stderr\n%s", r.command, r.code, r.stdout, r.stderr)
 }
 
-const patience = time.Minute
+// patience allows for two clusters to start in a row, while other tests take their share of the cores.
+const patience = 3 * time.Minute
 
 func (r *running) result() result {
 	r.user.Helper()
