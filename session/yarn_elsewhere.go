@@ -30,8 +30,9 @@ func (b *yarnBackend) noteIssuer(id yarn.AppID) {
 
 // unknown is the error for an application that this cluster does not know.
 func (b *yarnBackend) unknown(id yarn.AppID) error {
+	_, seenHere := b.issuers.Load(id.ClusterTimestamp) // then the file has another address of this cluster
 	issuer, err := store.Load[[]string](issuerFile(id))
-	if err == nil && !slices.ContainsFunc(issuer, func(address string) bool { return slices.Contains(b.client.Addresses, address) }) {
+	if !seenHere && err == nil && !slices.ContainsFunc(issuer, func(address string) bool { return slices.Contains(b.client.Addresses, address) }) {
 		return advice.Errorf("%s %w, that of the ResourceManager at %s", id, ErrElsewhere, strings.Join(issuer, " or ")).
 			Next("Switch to its context or its HADOOP_CONF_DIR. If this is that cluster at a new address, delete %s.", issuerFile(id))
 	}
