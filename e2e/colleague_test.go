@@ -15,7 +15,7 @@ var spareNames = sync.OnceValue(func() chan string {
 })
 
 // colleague is a user of the usual cluster whose test runs beside others, after all those that need
-// the cluster to themselves. It must leave the daemons, the small queues and other users alone.
+// the cluster to themselves. It must leave the daemons and other users alone, and share no small queue.
 func colleague(t *testing.T) *user { return colleagueWith(t, mainFlink) }
 
 func colleagueWith(t *testing.T, version string) *user {

@@ -287,9 +287,7 @@ func (s *storm) checkCounts(before []count, damage damage) {
 // checkFiles wants all that the one live session needs, nothing else, and no half-written record.
 func (s *storm) checkFiles() {
 	equal(s.user, "the staging directories", fmt.Sprint(s.listHDFS(s.base+"/.flink")), fmt.Sprint(words(s.main.ID)))
-	location, err := hdfs.Conf.Locate(s.base + "/.flink/" + s.main.ID + "/.pins-v1")
-	s.must(err)
-	pins, err := hdfs.ReadFile(s.Context(), location)
+	pins, err := hdfs.ReadFile(s.Context(), s.locate(s.base+"/.flink/"+s.main.ID+"/.pins-v1"))
 	s.must(err)
 	equal(s.user, "the cache", fmt.Sprint(s.listHDFS(s.base+"/.flinkctl/cache")), fmt.Sprint(strings.Fields(string(pins))))
 	if content := s.read(s.propertiesFile()); content != "" {
